@@ -85,7 +85,7 @@ topics:
   auto-create: true
   # For a topic created without a number.
   partitions: 1
-  # Topics, the internal ones included.
+  # Topics, without the internal ones.
   max: 50000
   # Across all topics.
   max-partitions: 100000

@@ -97,10 +97,15 @@ public final class AuditTrail {
 
   /** {@code method} is "password", "token", "session", "certificate" or "oidc". */
   public void loggedIn(String method, Principal principal) {
+    recordRepeating(login(method, principal));
+  }
+
+  /** For a credential that is genuine, such as a revoked token, and so tells whose it is. */
+  public void loginFailed(String method, Principal principal, Throwable failure) {
     recordRepeating(
-        AuditEvent.of(principal, "login." + method, AuditEvent.CLUSTER)
-            .with("groups", principal.groups().isEmpty() ? null : principal.groups())
-            .with("tokenIds", principal.tokenIds().isEmpty() ? null : principal.tokenIds()));
+        login(method, principal)
+            .refused(ErrorCode.SASL_AUTHENTICATION_FAILED)
+            .with("reason", reasonOf(failure)));
   }
 
   /**
@@ -111,8 +116,7 @@ public final class AuditTrail {
    */
   public void loginFailed(String method, @Nullable String user, String address, Throwable failure) {
     recordRepeating(
-        unauthenticated(user, address, "login." + method)
-            .with("reason", failure instanceof BrokerException known ? known.getMessage() : null));
+        unauthenticated(user, address, "login." + method).with("reason", reasonOf(failure)));
   }
 
   /** Records a request that came without a login. */
@@ -190,6 +194,16 @@ public final class AuditTrail {
     if (wasEmpty) {
       wakeWriter.run();
     }
+  }
+
+  private static AuditEvent login(String method, Principal principal) {
+    return AuditEvent.of(principal, "login." + method, AuditEvent.CLUSTER)
+        .with("groups", principal.groups().isEmpty() ? null : principal.groups())
+        .with("tokenIds", principal.tokenIds().isEmpty() ? null : principal.tokenIds());
+  }
+
+  private static @Nullable String reasonOf(Throwable failure) {
+    return failure instanceof BrokerException known ? known.getMessage() : null;
   }
 
   private static AuditEvent unauthenticated(@Nullable String user, String address, String action) {

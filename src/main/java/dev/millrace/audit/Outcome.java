@@ -11,7 +11,7 @@ public enum Outcome {
   VALIDATED,
   /** It was allowed, and did not take effect. */
   FAILED,
-  /** It was allowed, and no answer came, so it may have taken effect. */
+  /** It was allowed, and no sure answer came, so it may have taken effect. */
   UNKNOWN,
   REFUSED;
 
@@ -23,7 +23,14 @@ public enum Outcome {
           TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
           SASL_AUTHENTICATION_FAILED ->
           REFUSED;
-      case REQUEST_TIMED_OUT, UNKNOWN_SERVER_ERROR -> UNKNOWN;
+      // A leader or coordinator gives these also for a change that is in its log already.
+      case NOT_COORDINATOR,
+          COORDINATOR_NOT_AVAILABLE,
+          NOT_LEADER_OR_FOLLOWER,
+          KAFKA_STORAGE_ERROR,
+          REQUEST_TIMED_OUT,
+          UNKNOWN_SERVER_ERROR ->
+          UNKNOWN;
       default -> FAILED;
     };
   }

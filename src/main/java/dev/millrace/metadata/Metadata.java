@@ -296,6 +296,11 @@ public final class Metadata {
     return isBalanceDue;
   }
 
+  /** The number of topics, without the internal ones. */
+  public int userTopicCount() {
+    return topics.userTopicCount();
+  }
+
   /** The number of partitions, without those of internal topics. */
   public int partitionCount() {
     return topics.partitionCount();

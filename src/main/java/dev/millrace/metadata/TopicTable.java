@@ -18,6 +18,7 @@ final class TopicTable {
   private final Map<String, Topic> byName = new TreeMap<>();
   private final Map<UUID, Topic> byId = new HashMap<>();
   private final Set<UUID> deleted = new LinkedHashSet<>();
+  private int userTopicCount;
   private int partitionCount;
 
   /** In order of name. */
@@ -38,6 +39,10 @@ final class TopicTable {
     return Collections.unmodifiableSet(deleted);
   }
 
+  int userTopicCount() {
+    return userTopicCount;
+  }
+
   /** The number of partitions, without those of internal topics. */
   int partitionCount() {
     return partitionCount;
@@ -48,6 +53,7 @@ final class TopicTable {
     copy.byName.putAll(byName);
     copy.byId.putAll(byId);
     copy.deleted.addAll(deleted);
+    copy.userTopicCount = userTopicCount;
     copy.partitionCount = partitionCount;
     return copy;
   }
@@ -56,6 +62,7 @@ final class TopicTable {
     Topic before = byId.put(topic.id(), topic);
     byName.put(topic.name(), topic);
     if (!topic.isInternal()) {
+      userTopicCount += before == null ? 1 : 0;
       partitionCount +=
           topic.partitions().size() - (before == null ? 0 : before.partitions().size());
     }
@@ -65,6 +72,7 @@ final class TopicTable {
     Topic topic = byId.remove(topicId);
     if (topic != null) {
       byName.remove(topic.name());
+      userTopicCount--;
       partitionCount -= topic.partitions().size();
     }
     deleted.add(topicId);

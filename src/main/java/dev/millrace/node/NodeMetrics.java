@@ -97,9 +97,7 @@ final class NodeMetrics {
   }
 
   void registerGauges(MetadataView view, DiskReserve reserve) {
-    Gauge.builder(
-            "millrace.topics",
-            () -> view.current().topics().stream().filter(t -> !t.isInternal()).count())
+    Gauge.builder("millrace.topics", () -> view.current().userTopicCount())
         .description("Topics, without the internal ones")
         .register(registry);
     Gauge.builder(

@@ -1,10 +1,9 @@
 package dev.millrace.security;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.config.CertificateNameRules;
 import dev.millrace.config.Config;
 import dev.millrace.config.Settings;
+import dev.millrace.metadata.access.Acl;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
@@ -14,9 +13,6 @@ import java.util.List;
 /** Makes a user of a client's certificate, which TLS has found trustworthy. Thread-safe. */
 public final class CertificateAuthenticator {
   private static final String METHOD = "certificate";
-
-  /** The longest name that an ACL can hold. */
-  private static final int MAX_NAME_BYTES = 255;
 
   private final CertificateNameRules rules;
   private final String namePrefix;
@@ -60,10 +56,9 @@ public final class CertificateAuthenticator {
                 .filter(mapped -> !mapped.isEmpty())
                 .orElseThrow(
                     () -> invalid("of '" + subject + "' has no name by auth.cert.name-rules"));
-    // No ACL could deny such a name.
-    if (name.getBytes(UTF_8).length > MAX_NAME_BYTES
-        || name.chars().anyMatch(Character::isISOControl)) {
-      throw invalid("has a name of over " + MAX_NAME_BYTES + " bytes, or with a control character");
+    if (!Acl.canName(name)) {
+      throw invalid(
+          "has a name of over " + Acl.MAX_NAME_BYTES + " bytes, or with a control character");
     }
     if (name.startsWith(Principal.PROVIDER_PREFIX)) {
       throw invalid("has a name that is an identity provider's");

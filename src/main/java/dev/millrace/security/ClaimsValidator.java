@@ -1,5 +1,6 @@
 package dev.millrace.security;
 
+import dev.millrace.metadata.access.Acl;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
@@ -29,8 +30,6 @@ public record ClaimsValidator(
   /** How far the issuer's clock may be ahead. Expiry has no such grace. */
   private static final long SKEW_MS = 60_000;
 
-  private static final int MAX_SUBJECT_LENGTH = 255;
-
   /**
    * Throws an error that names the invalid claim. A claim that restricts access is never ignored.
    */
@@ -56,16 +55,20 @@ public record ClaimsValidator(
     if (Math.max(issuedMs, timeMs(claims, "nbf").orElse(0L)) > nowMs + SKEW_MS) {
       throw invalidToken("is not valid yet (nbf or iat)");
     }
-    if (!(claims.getValue("sub") instanceof String subject)
-        || subject.isEmpty()
-        || subject.length() > MAX_SUBJECT_LENGTH) {
-      throw invalidToken("needs a subject (sub) of 1 to " + MAX_SUBJECT_LENGTH + " characters");
+    if (!(claims.getValue("sub") instanceof String subject) || subject.isEmpty()) {
+      throw invalidToken("needs a subject (sub)");
     }
-    if ((namePrefix + subject).startsWith(Principal.CERTIFICATE_PREFIX)) {
+    String name = namePrefix + subject;
+    if (!Acl.canName(name)) {
+      throw invalidToken(
+          "has a subject (sub) that no ACL could name: over %d bytes, or with a control character"
+              .formatted(Acl.MAX_NAME_BYTES - namePrefix.length()));
+    }
+    if (name.startsWith(Principal.CERTIFICATE_PREFIX)) {
       throw invalidToken("has a subject (sub) that is a client certificate's");
     }
     return new Authentication(
-        Principal.user(namePrefix + subject, host, issuedMs)
+        Principal.user(name, host, issuedMs)
             .withScope(scope(claims))
             .withGroups(groupClaims.groupsIn(claims)),
         expiresMs);

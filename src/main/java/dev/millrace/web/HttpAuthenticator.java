@@ -1,11 +1,8 @@
 package dev.millrace.web;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.audit.AuditEvent;
 import dev.millrace.audit.Outcome;
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.rpc.Futures;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.tls.ChannelEncryption;
@@ -21,7 +18,6 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.security.cert.X509Certificate;
-import java.util.Base64;
 import java.util.List;
 
 /**
@@ -74,7 +70,7 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
       return;
     }
     HttpServerRequest request = context.request().pause();
-    identify(request, requirement)
+    identify(request, context.normalizedPath(), requirement)
         .onComplete(
             (authentication, failure) -> {
               request.resume();
@@ -86,21 +82,8 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
             });
   }
 
-  /** No challenge asks for this, so no browser keeps a password and sends it for other sites. */
-  private Future<Authentication> byPassword(String encoded, String host) {
-    String[] login;
-    try {
-      login = new String(Base64.getDecoder().decode(encoded.strip()), UTF_8).split(":", 2);
-    } catch (IllegalArgumentException notBase64) {
-      login = new String[0];
-    }
-    if (login.length < 2) {
-      throw WebError.unauthorized("Basic authentication takes USER:PASSWORD in base64");
-    }
-    return broker.webAuthenticator().byPassword(login[0], login[1], host);
-  }
-
-  private Future<Authentication> identify(HttpServerRequest request, Requirement requirement) {
+  private Future<Authentication> identify(
+      HttpServerRequest request, String path, Requirement requirement) {
     String host = proxies.clientOf(request);
     String header = request.getHeader(HttpHeaders.AUTHORIZATION);
     if (header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
@@ -108,8 +91,9 @@ record HttpAuthenticator(Broker broker, TrustedProxies proxies) {
     }
     if (header != null
         && header.regionMatches(true, 0, BASIC, 0, BASIC.length())
-        && RegistryResponses.isRegistryPath(request.path())) {
-      return Futures.attempt(() -> byPassword(header.substring(BASIC.length()), host));
+        && RegistryResponses.isRegistryPath(path)) {
+      // No challenge asks for this, so no browser keeps a password and sends it for other sites.
+      return broker.webAuthenticator().byBasic(header.substring(BASIC.length()), host);
     }
     Cookie own = request.getCookie(SessionRoutes.cookieFor(request));
     Cookie cookie = own == null ? request.getCookie(SessionRoutes.COOKIE) : own;

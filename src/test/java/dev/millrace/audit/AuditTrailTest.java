@@ -85,6 +85,7 @@ class AuditTrailTest {
   @ParameterizedTest
   @CsvSource({
     "false, REQUEST_TIMED_OUT, unknown, true",
+    "false, NOT_COORDINATOR, unknown, true",
     "true, REQUEST_TIMED_OUT, failed, true",
     "false, POLICY_VIOLATION, failed, true",
     "false, TOPIC_AUTHORIZATION_FAILED, refused, false"

@@ -69,7 +69,16 @@ class RegistryAccessTest {
       }
     }
     as("admin", "not the password").get("/subjects").refusal(40101);
-    new RegistryApi(admin.port(), "Basic *").get("/subjects").refusal(40101);
+  }
+
+  @Test
+  void aMalformedLoginIsRefusedAndRecorded() {
+    new RegistryApi(admin.port(), "Basic hunter2!").get("/subjects").refusal(40101);
+
+    var audit = new AuditReader(secured.broker().consumer(secured.settings("admin")));
+    assertThat(audit.next("null login.password cluster refused").encode())
+        .contains("USER:PASSWORD")
+        .doesNotContain("hunter2");
   }
 
   @Test

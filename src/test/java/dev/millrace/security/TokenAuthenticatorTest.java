@@ -52,6 +52,7 @@ class TokenAuthenticatorTest {
           {'nbf':1000061}                          | not valid yet
           {'iat':1000061}                          | not valid yet
           {'sub':''}                               | needs a subject
+          {'sub':'ann\\n'}                         | no ACL could name
           {'sub':7}                                | needs a subject
           {'filters':null}                         | not an object
           {'filters':'key == 1'}                   | not an object

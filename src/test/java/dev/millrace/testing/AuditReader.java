@@ -32,15 +32,18 @@ public final class AuditReader {
   public List<JsonObject> upTo(Predicate<JsonObject> isLast) {
     List<JsonObject> read = new ArrayList<>();
     Instant deadline = Instant.now().plusSeconds(60);
-    while (read.isEmpty() || !isLast.test(read.get(read.size() - 1))) {
+    while (true) {
       if (unread.isEmpty()) {
         assertThat(Instant.now()).as("the awaited entry after %s", read).isBefore(deadline);
         consumer.poll(Duration.ofMillis(200)).forEach(it -> unread.add(new JsonObject(it.value())));
       } else {
-        read.add(unread.remove());
+        JsonObject entry = unread.remove();
+        read.add(entry);
+        if (isLast.test(entry)) {
+          return read;
+        }
       }
     }
-    return read;
   }
 
   /** The entries since the last call. They keep their order, so a marker shows that all came. */

@@ -102,7 +102,7 @@ class AuthorizationMatrixTest {
       ALTER_CLIENT_QUOTAS             | ALTER_CONFIGS C          | entity_type=user entity_name=idle key=producer_byte_rate value=5
       CREATE_ACLS                     | ALTER C                  | resource_type=2 resource_pattern_type=3 operation=3 permission_type=3
       DESCRIBE_ACLS                   | DESCRIBE C               | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1
-      DELETE_ACLS                     | ALTER C                  | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1 principal_filter=User:none
+      DELETE_ACLS                     | ALTER C                  | resource_type_filter=1 pattern_type_filter=1 operation=1 permission_type=1 principal_filter=User:gone
       """;
 
   /** Route, rights, the status with those rights, and the body. */

@@ -45,9 +45,7 @@ final class MatrixAudit {
       POST /v1/acls                                  | acl.add cluster done
       DELETE /v1/acls                                | acl.remove cluster unchanged
       POST /v1/topics                                | topic.create topic::topic failed
-      PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic validated
       PATCH /v1/topics/:topic with ALTER T           | topic.alter topic::topic done
-      PATCH /v1/topics/:topic with ALTER_CONFIGS T   | topic.alter-configs topic::topic validated
       PATCH /v1/topics/:topic with ALTER_CONFIGS T   | topic.alter-configs topic::topic done
       DELETE /v1/topics/:topic                       | topic.delete topic::topic done
       DELETE /v1/groups/:group                       | group.delete group::group done

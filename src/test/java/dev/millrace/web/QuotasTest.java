@@ -121,11 +121,12 @@ class QuotasTest {
   }
 
   @Test
-  void aTopicTooManyNamesTheLimit() {
-    broker = new TestBroker(folder).with("topics.max", 3).start();
+  void aTopicTooManyNamesTheLimitAndInternalOnesDoNotCount() {
+    broker = new TestBroker(folder).with("topics.max", 2).start();
+    broker.topic(1);
     broker.topic(1);
 
-    assertThatThrownBy(() -> broker.topic(1)).hasMessageContaining("topics.max, which is 3");
+    assertThatThrownBy(() -> broker.topic(1)).hasMessageContaining("topics.max, which is 2");
   }
 
   private static long msSince(long startNanos) {

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.testing.AuditReader;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -56,6 +58,16 @@ class TokenAccessTest {
   }
 
   @Test
+  void aPasswordInAHeaderOpensOnlyTheRegistry() {
+    byte[] login = ("admin:" + Secured.ADMIN_PASSWORD).getBytes(UTF_8);
+    String[] basic = {"Authorization", "Basic " + Base64.getEncoder().encodeToString(login)};
+
+    assertThat(http.get("/subjects", basic).status()).isEqualTo(200);
+    assertThat(http.get("/v1/topics", basic).status()).isEqualTo(401);
+    assertThat(http.get("/subjects/../v1/topics", basic).status()).isEqualTo(401);
+  }
+
+  @Test
   void aLargeMessageMayFollowATokenAtOnceButNotComeWithoutOne() {
     String produce = "'topic':'%s','records':[{'text':'%s'}]";
     TestWebSocketClient client = client();
@@ -65,6 +77,14 @@ class TokenAccessTest {
         .send("produce", produce, secured.topic(), "x".repeat(200_000));
     client.expect("authenticated");
     client.expect("produced");
+  }
+
+  @Test
+  void aTokenOfAnotherSubjectIsRecordedAsRefused() {
+    client(ADMIN).send("auth", "'token':'%s'", Secured.token("next")).expectError("unauthorized");
+
+    var trail = new AuditReader(secured.broker().consumer(secured.settings("admin")));
+    assertThat(trail.next("next login.token cluster refused").encode()).contains("another subject");
   }
 
   @Test

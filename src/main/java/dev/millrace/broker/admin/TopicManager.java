@@ -71,6 +71,16 @@ public final class TopicManager {
     return metadata.require(name);
   }
 
+  /**
+   * Call it before finding a topic to change. The audit trail then has the change that was tried,
+   * and not just the look-up, also for a user who may not describe the topic.
+   */
+  public void refuseIfHidden(Principal principal, Operation change, String name) {
+    if (metadata(principal).hides(name)) {
+      authorizer.require(principal, change, Resource.topic(name));
+    }
+  }
+
   /** Runs {@code action} on this loop after every change to the metadata, until the node stops. */
   public void onChange(Runnable action) {
     view.watch(loop, action);

@@ -27,7 +27,11 @@ final class AclEvents {
   static List<AuditEvent> removed(Principal principal, AclFilter filter, List<Acl> acls) {
     return acls.isEmpty()
         ? List.of(removing(principal, filter).as(Outcome.UNCHANGED))
-        : acls.stream().map(acl -> of(principal, "acl.remove", acl)).toList();
+        : acls.stream().map(acl -> removed(principal, acl)).toList();
+  }
+
+  static AuditEvent removed(Principal principal, Acl acl) {
+    return of(principal, "acl.remove", acl);
   }
 
   private static AuditEvent of(Principal principal, String action, Acl acl) {

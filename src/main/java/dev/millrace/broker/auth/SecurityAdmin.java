@@ -4,6 +4,7 @@ import dev.millrace.audit.AuditEvent;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Secret;
+import dev.millrace.metadata.AccessTable;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.access.Acl;
 import dev.millrace.metadata.access.AclFilter;
@@ -62,22 +63,32 @@ public final class SecurityAdmin {
    * change users.
    */
   public Future<Boolean> changeUser(Principal principal, String name, Supplier<ChangeUser> change) {
-    boolean exists = view.current().access().user(name) != null;
     AuditEvent attempt = altering(principal, name);
     return Futures.attempt(
         () -> {
           authorizer.require(principal, Operation.ALTER, Resource.CLUSTER, attempt);
+          AccessTable before = view.current().access();
           return authorizer
               .audit()
-              .change(
+              .changeEach(
                   attempt,
                   () -> store(change.get()),
-                  remains ->
-                      AuditEvent.of(
-                          principal,
-                          !remains ? "user.delete" : exists ? "user.alter" : "user.create",
-                          attempt.resource()));
+                  remains -> userEvents(principal, name, before, remains));
         });
+  }
+
+  private static List<AuditEvent> userEvents(
+      Principal principal, String name, AccessTable before, boolean remains) {
+    if (remains) {
+      String action = before.user(name) == null ? "user.create" : "user.alter";
+      return List.of(AuditEvent.of(principal, action, "user:" + name));
+    }
+    return Stream.concat(
+            Stream.of(AuditEvent.of(principal, "user.delete", "user:" + name)),
+            before.acls().stream()
+                .filter(acl -> acl.allowsUser(name))
+                .map(acl -> AclEvents.removed(principal, acl)))
+        .toList();
   }
 
   /** Fails with {@code DUPLICATE_RESOURCE} if the name is taken. */

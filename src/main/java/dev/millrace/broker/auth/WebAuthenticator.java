@@ -1,10 +1,14 @@
 package dev.millrace.broker.auth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.audit.AuditEvent;
+import dev.millrace.audit.AuditTrail;
 import dev.millrace.bus.Loop;
 import dev.millrace.config.Secret;
 import dev.millrace.metadata.controller.ControllerClient;
 import dev.millrace.metadata.controller.ControllerRequest;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.security.Authorizer;
@@ -12,6 +16,7 @@ import dev.millrace.security.Nonces;
 import dev.millrace.security.PasswordAuthenticator;
 import dev.millrace.security.TokenAuthenticator;
 import io.vertx.core.Future;
+import java.util.Base64;
 
 /**
  * Authenticates web clients, by a token or by a session that a password or an identity provider
@@ -49,25 +54,40 @@ public final class WebAuthenticator {
     boolean isSession = Nonces.isOne(token);
     Future<Authentication> found =
         isSession ? sessions.authenticate(token, host) : tokens.authenticate(loop, token, host);
+    String method = isSession ? "session" : "token";
+    AuditTrail audit = authorizer.audit();
     return found
+        .onFailure(error -> audit.loginFailed(method, null, host, error))
         .map(
             authentication -> {
-              authorizer.requireAuthenticated(authentication.principal());
+              Principal principal = authentication.principal();
+              try {
+                authorizer.requireAuthenticated(principal);
+              } catch (BrokerException refusal) {
+                audit.loginFailed(method, principal, refusal);
+                throw refusal;
+              }
               // A session's login was recorded when it was opened.
               if (!isSession) {
-                authorizer.audit().loggedIn("token", authentication.principal());
+                audit.loggedIn(method, principal);
               }
               return authentication;
-            })
-        .onFailure(
-            error ->
-                authorizer.audit().loginFailed(isSession ? "session" : "token", null, host, error));
+            });
   }
 
-  /** For one request, without a session. */
-  public Future<Authentication> byPassword(String name, String password, String host) {
+  /** Takes the credentials of HTTP's Basic scheme, for one request and without a session. */
+  public Future<Authentication> byBasic(String encoded, String host) {
+    String[] login;
+    try {
+      login = new String(Base64.getDecoder().decode(encoded.strip()), UTF_8).split(":", 2);
+    } catch (IllegalArgumentException notBase64) {
+      login = new String[0];
+    }
+    if (login.length < 2) {
+      return passwords.refuse(host, "Basic authentication takes USER:PASSWORD in base64");
+    }
     return passwords
-        .authenticate(loop, name, password, host)
+        .authenticate(loop, login[0], login[1], host)
         .map(principal -> new Authentication(principal, Long.MAX_VALUE));
   }
 

@@ -23,6 +23,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -82,18 +83,18 @@ record GroupAuditor(AuditTrail audit, MetadataView view, Loop loop, CommitStreak
     Future<List<PartitionError>> committed = sender.send(commit);
     return before.compose(
         from -> {
-          boolean onlyAdvances =
-              mayBeConsumer && to.keySet().stream().allMatch(id -> !isRewound(id, from, to));
-          if (onlyAdvances && (from.equals(to) || hasLeaderEpochs(commit))) {
+          if (mayBeConsumer && from.equals(to)) {
             return committed;
           }
           boolean isConsumer =
-              onlyAdvances
+              mayBeConsumer
+                  && to.keySet().stream().noneMatch(id -> isRewound(id, from, to))
                   && streaks.add(commit.claim().connection(), commit.groupId(), loop.monotonicMs());
+          Consumer<AuditEvent> record = isConsumer ? audit::recordRepeating : audit::record;
           AuditEvent attempt =
               event(principal, isConsumer ? "offsets.commit" : "offsets.move", commit);
           return committed
-              .onFailure(failure -> audit.record(attempt.endedBy(failure)))
+              .onFailure(failure -> record.accept(attempt.endedBy(failure)))
               .onSuccess(
                   errors ->
                       byTopic(
@@ -104,18 +105,13 @@ record GroupAuditor(AuditTrail audit, MetadataView view, Loop loop, CommitStreak
                                   event
                                       .with("offsets", byIndex(partitions, to::get))
                                       .with("before", byIndex(partitions, from::get)))
-                          .forEach(isConsumer ? audit::recordRepeating : audit::record));
+                          .forEach(record));
         });
   }
 
   private static boolean isRewound(
       PartitionId id, Map<PartitionId, Long> from, Map<PartitionId, Long> to) {
     return to.getOrDefault(id, 0L) < from.getOrDefault(id, 0L);
-  }
-
-  /** A consumer takes them from the records that it has read. A tool has none. */
-  private static boolean hasLeaderEpochs(CommitOffsets commit) {
-    return commit.offsets().stream().anyMatch(offset -> offset.leaderEpoch() >= 0);
   }
 
   private interface Details {

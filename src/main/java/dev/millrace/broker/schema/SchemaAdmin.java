@@ -80,7 +80,9 @@ public final class SchemaAdmin {
   public Future<List<Integer>> delete(
       Principal principal, String subject, @Nullable Integer version, boolean isPermanent) {
     AuditEvent attempt =
-        eventOf(principal, "schema.delete", subject).with("permanent", isPermanent);
+        eventOf(principal, "schema.delete", subject)
+            .with("version", version)
+            .with("permanent", isPermanent);
     return change(
         attempt,
         () -> require(principal, Operation.DELETE, subject, attempt),
@@ -107,7 +109,7 @@ public final class SchemaAdmin {
                             .change(new Configure(subject, settings, isForced))
                             .map(Outcome::orThrow)
                             .map(before)),
-        (event, before) -> event);
+        (event, before) -> event.with("before", before.own()));
   }
 
   private Future<Registered> register(Registration request, Candidate candidate, int rounds) {

@@ -6,6 +6,7 @@ import dev.millrace.kafka.protocol.KafkaTypes;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.controller.ControllerRequest.AddPartitions;
 import io.vertx.core.Future;
 import java.util.HashSet;
@@ -43,6 +44,7 @@ record CreatePartitionsApi(Broker broker) implements ApiTable.Handler<CreatePart
       parts.add(
           () -> {
             ResponseParts.requireUniqueTopic(duplicates.contains(requested.name()));
+            broker.topics().refuseIfHidden(context.principal(), Operation.ALTER, requested.name());
             var id = metadata.require(requested.name()).id();
             var add = new AddPartitions(id, requested.count(), assignment, request.validateOnly());
             return broker.topics().change(context.principal(), add);

@@ -7,6 +7,7 @@ import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.kafka.protocol.ResponseParts;
 import dev.millrace.metadata.Metadata;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.access.Operation;
 import dev.millrace.metadata.controller.ControllerRequest.DeleteTopic;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
@@ -44,6 +45,11 @@ record DeleteTopicsApi(Broker broker) implements ApiTable.Handler<DeleteTopicsRe
       parts.add(
           () -> {
             ResponseParts.requireUniqueTopic(duplicates.contains(identity(requested, metadata)));
+            if (requested.name() != null) {
+              broker
+                  .topics()
+                  .refuseIfHidden(context.principal(), Operation.DELETE, requested.name());
+            }
             return broker
                 .topics()
                 .change(context.principal(), new DeleteTopic(toDelete(requested, metadata).id()));

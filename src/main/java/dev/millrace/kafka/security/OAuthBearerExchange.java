@@ -53,8 +53,6 @@ final class OAuthBearerExchange implements AuthenticationState.SaslExchange {
       return Future.failedFuture(refusal);
     }
     return logIn(new String(message, UTF_8))
-        .onSuccess(principal -> audit.loggedIn(METHOD, principal))
-        .onFailure(failure -> audit.loginFailed(METHOD, null, host, failure))
         .map(principal -> new byte[0])
         .recover(
             failure -> {
@@ -69,23 +67,30 @@ final class OAuthBearerExchange implements AuthenticationState.SaslExchange {
   private Future<Principal> logIn(String text) {
     Matcher message = MESSAGE.matcher(text);
     Matcher token = TOKEN.matcher(message.matches() ? message.group(2) : "");
-    if (!token.find()) {
-      return Future.failedFuture(failed("This is not the message that OAUTHBEARER expects"));
+    Future<Authentication> verified =
+        token.find()
+            ? authenticate.apply(token.group(1).strip())
+            : Future.failedFuture(failed("This is not the message that OAUTHBEARER expects"));
+    return verified
+        .onFailure(failure -> audit.loginFailed(METHOD, null, host, failure))
+        .map(authentication -> admit(authentication, message.group(1)));
+  }
+
+  private Principal admit(Authentication authentication, @Nullable String actAs) {
+    Principal principal = authentication.principal();
+    try {
+      if (actAs != null && !isSubject(actAs, principal)) {
+        throw failed("A user cannot act as another");
+      }
+      // Fetch cannot apply a filter, so a token that has any reads nothing on this port.
+      accept.accept(
+          new Authentication(principal.withoutFilteredReads(), authentication.expiresMs()));
+    } catch (BrokerException failure) {
+      audit.loginFailed(METHOD, principal, failure);
+      throw failure;
     }
-    String actAs = message.group(1);
-    return authenticate
-        .apply(token.group(1).strip())
-        .map(
-            authentication -> {
-              Principal principal = authentication.principal();
-              if (actAs != null && !isSubject(actAs, principal)) {
-                throw failed("A user cannot act as another");
-              }
-              // Fetch cannot apply a filter, so a token that has any reads nothing on this port.
-              accept.accept(
-                  new Authentication(principal.withoutFilteredReads(), authentication.expiresMs()));
-              return principal;
-            });
+    audit.loggedIn(METHOD, principal);
+    return principal;
   }
 
   private static boolean isSubject(String escaped, Principal principal) {

@@ -10,6 +10,7 @@ import dev.millrace.kafka.protocol.AuthenticationState;
 import dev.millrace.kafka.protocol.ClientSession;
 import dev.millrace.kafka.protocol.RequestContext;
 import dev.millrace.metadata.access.ScramType;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
@@ -120,7 +121,12 @@ final class SaslHandshakeApi implements ApiTable.Handler<SaslHandshakeRequestDat
   }
 
   private void accept(ClientSession client, Principal principal) {
-    accept(client, new Authentication(principal, Long.MAX_VALUE));
+    try {
+      accept(client, new Authentication(principal, Long.MAX_VALUE));
+    } catch (BrokerException refusal) {
+      authorizer.audit().loginFailed("password", principal, refusal);
+      throw refusal;
+    }
   }
 
   private void accept(ClientSession client, Authentication authentication) {

@@ -1,5 +1,7 @@
 package dev.millrace.metadata.access;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.util.NetUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +29,23 @@ public record Acl(
   /** The only name that a cluster has in ACLs. */
   public static final String CLUSTER_NAME = "kafka-cluster";
 
+  public static final int MAX_NAME_BYTES = 255;
+
+  /** Whether an ACL can hold this name of a user or group, and so can deny it. */
+  public static boolean canName(String name) {
+    return !name.isEmpty()
+        && name.getBytes(UTF_8).length <= MAX_NAME_BYTES
+        && name.chars().noneMatch(Character::isISOControl);
+  }
+
   /** Whether this ACL applies to the resource of its type that has this name. */
   public boolean covers(String resource) {
     return prefixed ? resource.startsWith(name) : name.equals(ANY) || name.equals(resource);
+  }
+
+  /** Whether it allows this user something by name, and so goes when the user is removed. */
+  public boolean allowsUser(String user) {
+    return allows && principal.equals(USER_PREFIX + user);
   }
 
   /** The principal that people mean by a name: a user, unless the name begins with its type. */

@@ -42,9 +42,9 @@ final class AccessControl {
   /** How long a revocation outlasts its token, for nodes whose clocks are behind. */
   static final long REVOCATION_MARGIN_MS = 300_000;
 
-  private static final int MAX_NAME_BYTES = 255;
   private static final Pattern PRINCIPAL =
-      Pattern.compile("(?:" + Acl.USER_PREFIX + "|" + Acl.GROUP_PREFIX + "(?!\\*$))(\\P{Cc}+)");
+      Pattern.compile(
+          "(?:" + Acl.USER_PREFIX + "|" + Acl.GROUP_PREFIX + "(?!\\*$))(.+)", Pattern.DOTALL);
 
   private AccessControl() {}
 
@@ -52,14 +52,11 @@ final class AccessControl {
   static boolean changeUser(MetadataDelta delta, ChangeUser request, long nowMs) {
     AccessTable access = delta.withStalePartitionStates().access();
     String name = request.name();
-    if (name.isEmpty()
-        || name.equals(Acl.ANY)
-        || isTooLong(name)
-        || name.chars().anyMatch(Character::isISOControl)) {
+    if (!Acl.canName(name) || name.equals(Acl.ANY)) {
       throw new BrokerException(
           ErrorCode.UNACCEPTABLE_CREDENTIAL,
           "A user's name has 1 to "
-              + MAX_NAME_BYTES
+              + Acl.MAX_NAME_BYTES
               + " bytes and no control characters, and is not *");
     }
     User before = access.user(name);
@@ -95,7 +92,7 @@ final class AccessControl {
     if (credentials.isEmpty()) {
       // Denials stay: without them, a new token of this name would get what is allowed to all.
       access.acls().stream()
-          .filter(acl -> acl.allows() && acl.principal().equals(Acl.USER_PREFIX + name))
+          .filter(acl -> acl.allowsUser(name))
           .toList()
           .forEach(acl -> apply(delta, new AccessChange.AclRemoved(acl)));
     }
@@ -209,24 +206,20 @@ final class AccessControl {
 
   /** Rejects an ACL that could never match: a deny rule like that would only seem to protect. */
   private static void check(Acl acl) {
-    if (acl.name().isEmpty() || isTooLong(acl.name())) {
-      throw invalid("A resource's name has 1 to " + MAX_NAME_BYTES + " bytes");
+    if (acl.name().isEmpty() || acl.name().getBytes(UTF_8).length > Acl.MAX_NAME_BYTES) {
+      throw invalid("A resource's name has 1 to " + Acl.MAX_NAME_BYTES + " bytes");
     }
     if (acl.type() == ResourceType.CLUSTER && !acl.name().equals(Acl.CLUSTER_NAME)) {
       throw invalid("The cluster's name in an ACL is " + Acl.CLUSTER_NAME);
     }
     Matcher principal = PRINCIPAL.matcher(acl.principal());
-    if (!principal.matches() || isTooLong(principal.group(1))) {
+    if (!principal.matches() || !Acl.canName(principal.group(1))) {
       throw invalid(
           "A principal is User:NAME, Group:NAME, or User:* for everyone who has authenticated");
     }
     if (!acl.host().equals(Acl.ANY) && Acl.address(acl.host()) == null) {
       throw invalid("A host is an IP address, or * for any");
     }
-  }
-
-  private static boolean isTooLong(String name) {
-    return name.getBytes(UTF_8).length > MAX_NAME_BYTES;
   }
 
   private static void apply(MetadataDelta delta, AccessChange change) {

@@ -198,7 +198,7 @@ final class TopicControl {
   }
 
   private void checkTopicLimits(Metadata metadata, int partitions) {
-    if (metadata.topics().size() >= limits.maxTopics()) {
+    if (metadata.userTopicCount() >= limits.maxTopics()) {
       throw new BrokerException(
           ErrorCode.POLICY_VIOLATION,
           "Another topic would exceed topics.max, which is " + limits.maxTopics());

@@ -110,7 +110,6 @@ public final class TopicRoutes {
                     }));
   }
 
-  /** Both changes are validated by a dry run before either is made. */
   public Future<Void> change(HttpCall call) {
     return backend.topic(call.principal(), call.topicName()).compose(topic -> change(call, topic));
   }
@@ -122,7 +121,9 @@ public final class TopicRoutes {
   }
 
   private Future<Void> change(HttpCall call, Topic topic, Patch patch) {
-    return apply(call, topic, patch, true)
+    // Of two changes, both are validated before either is made.
+    boolean isTwo = !patch.settings().isEmpty() && patch.partitions() != null;
+    return (isTwo ? apply(call, topic, patch, true) : Future.succeededFuture(topic))
         .compose(unused -> apply(call, topic, patch, false))
         .compose(changed -> call.respond(200, json -> writeSummary(call, json, changed)));
   }
@@ -140,6 +141,7 @@ public final class TopicRoutes {
   }
 
   public Future<Void> delete(HttpCall call) {
+    topics.refuseIfHidden(call.principal(), Operation.DELETE, call.topicName());
     return backend
         .topic(call.principal(), call.topicName())
         .compose(topic -> topics.change(call.principal(), new DeleteTopic(topic.id())))

@@ -2,6 +2,7 @@ package dev.millrace.web.socket;
 
 import dev.millrace.config.Secret;
 import dev.millrace.model.BrokerException;
+import dev.millrace.model.ErrorCode;
 import dev.millrace.model.Principal;
 import dev.millrace.security.Authentication;
 import dev.millrace.security.Authorizer;
@@ -80,10 +81,7 @@ final class SocketIdentity {
         .andThen(unused -> isAuthenticating = false)
         .map(
             authentication -> {
-              if (subject != null && !subject.equals(authentication.principal().name())) {
-                throw WebError.unauthorized(
-                    "The token has another subject than this socket's first");
-              }
+              requireSameSubject(authentication.principal());
               apply(authentication);
               return authentication.expiresMs();
             });
@@ -99,6 +97,17 @@ final class SocketIdentity {
   void close() {
     isClosed = true;
     timer.ifPresent(backend.loop()::cancel);
+  }
+
+  private void requireSameSubject(Principal next) {
+    if (subject != null && !subject.equals(next.name())) {
+      var refusal =
+          new BrokerException(
+              ErrorCode.SASL_AUTHENTICATION_FAILED,
+              "The token has another subject than this socket's first");
+      authorizer.audit().loginFailed("token", next, refusal);
+      throw refusal;
+    }
   }
 
   private void apply(Authentication authentication) {

@@ -4,8 +4,11 @@ import static dev.millrace.testing.TestBroker.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.metadata.Topic;
+import dev.millrace.security.TokenIds;
 import dev.millrace.testing.AuditReader;
 import dev.millrace.testing.PipeApi;
+import dev.millrace.testing.RegistryApi;
 import dev.millrace.testing.Secured;
 import dev.millrace.testing.TestBroker;
 import io.vertx.core.json.JsonObject;
@@ -13,12 +16,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -91,6 +98,96 @@ class AuditedChangesTest {
   }
 
   @Test
+  void theAclsThatGoWithAUserAreRecorded() {
+    secured.user("bob");
+    secured.allow("bob", "READ TOPIC bobs");
+    secured.deny("bob", "WRITE TOPIC bobs");
+    secured.user("bob");
+    secured.remove("bob");
+
+    assertThat(about("topic:bobs"))
+        .extracting(
+            it -> it.getString("action") + " " + it.getJsonObject("detail").getString("permission"))
+        .containsExactly("acl.add allow", "acl.add deny", "acl.remove allow");
+  }
+
+  @Test
+  void aConnectionThatTriesToChangeItsUserIsRecordedAsRefused() {
+    String other = secured.user();
+    Secured.logIn(secured.raw(secured.user()).wire(), other, Secured.passwordOf(other));
+
+    assertThat(sinceLastRead())
+        .extracting(AuditReader::summary)
+        .contains(other + " login.password cluster refused");
+  }
+
+  @Test
+  void aRevokedTokenThatIsUsedAgainIsNamed() {
+    for (String user : List.of("on-the-web", "on-kafka")) {
+      String token = Secured.token(user);
+      http.call("POST", "/v1/revocations", "{'token':'" + token + "'}").json(200);
+      if (user.equals("on-kafka")) {
+        Secured.logIn(secured.broker().wire(), token);
+      } else {
+        new PipeApi(secured.broker().httpPort(), token)
+            .call("GET", "/v1/topics", null)
+            .refusal(401);
+      }
+
+      assertThat(sinceLastRead())
+          .filteredOn(it -> AuditReader.summary(it).equals(user + " login.token cluster refused"))
+          .map(it -> it.getJsonObject("detail").getJsonArray("tokenIds").getString(0))
+          .containsExactly(TokenIds.ofToken(token));
+    }
+  }
+
+  @Test
+  void aChangeToAHiddenTopicIsRecordedAsWhatWasTried() {
+    String stranger = secured.user();
+    new PipeApi(secured.broker().httpPort(), Secured.token(stranger))
+        .call("DELETE", "/v1/topics/" + secured.topic("hidden-1"), null)
+        .refusal(403);
+    try (Admin admin = Admin.create(secured.settings(stranger))) {
+      var more = Map.of(secured.topic("hidden-2"), NewPartitions.increaseTo(2));
+      assertThatThrownBy(() -> get(admin.createPartitions(more).all()))
+          .isInstanceOf(TopicAuthorizationException.class);
+      assertThatThrownBy(() -> get(admin.deleteTopics(List.of("hidden-2")).all()))
+          .isInstanceOf(TopicAuthorizationException.class);
+    }
+
+    assertThat(sinceLastRead())
+        .extracting(AuditReader::summary)
+        .contains(
+            stranger + " topic.delete topic:hidden-1 refused",
+            stranger + " topic.alter topic:hidden-2 refused",
+            stranger + " topic.delete topic:hidden-2 refused");
+  }
+
+  @Test
+  void aChangeOfSettingsOverHttpIsNoDryRun() {
+    http.call("PATCH", "/v1/topics/" + Topic.AUDIT, "{'settings':{'retention.ms':1}}").refusal(400);
+
+    assertThat(about("topic:" + Topic.AUDIT))
+        .extracting(entry -> entry.getJsonObject("detail"))
+        .containsExactly(json("{'keys':['retention.ms']}"));
+  }
+
+  @Test
+  void aSubjectsSettingsAreRecordedAsTheyWereAndAre() {
+    var registry = new RegistryApi(secured.broker().httpPort(), "Bearer " + Secured.token("admin"));
+    registry.put("/config/pay-value", "{'compatibility':'FULL'}").json();
+    registry.put("/config/pay-value", "{'compatibility':'NONE'}").json();
+    registry.delete("/subjects/pay-value/versions/7").refusal(40401);
+
+    assertThat(about("subject:pay-value"))
+        .extracting(entry -> entry.getJsonObject("detail"))
+        .containsExactly(
+            json("{'settings':{'compatibility':'FULL'},'before':{}}"),
+            json("{'settings':{'compatibility':'NONE'},'before':{'compatibility':'FULL'}}"),
+            json("{'version':7,'permanent':false}"));
+  }
+
+  @Test
   void aPipeIsRecordedWithoutItsSecretsOrValues() {
     int port = secured.broker().httpPort();
     String fields =
@@ -113,21 +210,21 @@ class AuditedChangesTest {
   }
 
   @Test
-  void everyMoveOfOffsetsIsRecordedAndNoCommitOfAConsumer() {
+  void everyMoveOfOffsetsIsRecordedAndNoCommitOfAMember() {
     var partition = new TopicPartition(secured.topic(), 0);
     http.produceNumbers(partition.topic(), 0, 10);
     try (KafkaConsumer<String, String> member = consumer("billing")) {
       member.subscribe(List.of(partition.topic()));
-      readOneAndCommit(member);
+      assertThat(member.poll(Duration.ofSeconds(30))).hasSize(1);
+      member.commitSync();
     }
-    try (KafkaConsumer<String, String> alone = consumer("billing")) {
-      alone.assign(List.of(partition));
-      readOneAndCommit(alone);
-      alone.commitSync();
-    }
-    for (long offset : List.of(5L, 8L, 0L)) {
-      var to = Map.of(partition, new OffsetAndMetadata(offset));
-      get(secured.admin().alterConsumerGroupOffsets("billing", to).all());
+    for (OffsetAndMetadata offset :
+        List.of(
+            new OffsetAndMetadata(5),
+            new OffsetAndMetadata(8, Optional.of(0), ""),
+            new OffsetAndMetadata(8),
+            new OffsetAndMetadata(0))) {
+      get(secured.admin().alterConsumerGroupOffsets("billing", Map.of(partition, offset)).all());
     }
 
     assertThat(about("group:billing"))
@@ -135,7 +232,7 @@ class AuditedChangesTest {
         .extracting(entry -> entry.getJsonObject("detail"))
         .extracting(detail -> detail.getValue("before") + " to " + detail.getValue("offsets"))
         .containsExactly(
-            "{\"0\":2} to {\"0\":5}", "{\"0\":5} to {\"0\":8}", "{\"0\":8} to {\"0\":0}");
+            "{\"0\":1} to {\"0\":5}", "{\"0\":5} to {\"0\":8}", "{\"0\":8} to {\"0\":0}");
   }
 
   @Test
@@ -183,11 +280,6 @@ class AuditedChangesTest {
     Map<String, Object> settings = secured.settings("admin");
     settings.putAll(Map.of("group.id", group, "max.poll.records", 1));
     return secured.broker().consumer(settings);
-  }
-
-  private static void readOneAndCommit(KafkaConsumer<String, String> consumer) {
-    assertThat(consumer.poll(Duration.ofSeconds(30))).hasSize(1);
-    consumer.commitSync();
   }
 
   private static List<JsonObject> about(String resource) {
