@@ -6,6 +6,7 @@ import dev.millrace.filter.value.Type;
 import dev.millrace.json.DecodedPayload;
 import dev.millrace.json.JsonValue;
 import dev.millrace.record.RecordContents;
+import dev.millrace.schema.ParsedSchema;
 import dev.millrace.schema.SchemaSet;
 import java.util.Locale;
 import java.util.Map;
@@ -108,10 +109,21 @@ public final class FilterInput {
   private Object value() {
     Object known = value;
     if (known == null) {
-      byte[] json = jsonOf(decodedValue());
-      value = known = RecordValues.ofPayload(json == null ? message.value() : json);
+      value = known = readValue();
     }
     return known;
+  }
+
+  private Object readValue() {
+    ParsedSchema.Fields fields =
+        decodedValue == null
+            ? schemas.fieldsOf(message.value(), RecordValues.MAX_PAYLOAD_BYTES)
+            : null;
+    if (fields != null) {
+      return RecordValues.ofFields(fields, () -> jsonOf(decodedValue()));
+    }
+    byte[] json = jsonOf(decodedValue());
+    return RecordValues.ofPayload(json == null ? message.value() : json);
   }
 
   private static byte @Nullable [] jsonOf(@Nullable DecodedPayload decoded) {

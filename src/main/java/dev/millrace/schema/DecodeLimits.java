@@ -19,10 +19,14 @@ public record DecodeLimits(int maxJsonBytes) {
 
   /** Call it for each item and field. {@code depth} counts the arrays and objects around that. */
   public void check(JsonWriter json, int depth) throws UndecodableException {
+    check(json.size(), depth);
+  }
+
+  public void check(long jsonBytes, int depth) throws UndecodableException {
     if (depth > JsonValue.MAX_DEPTH) {
       throw new UndecodableException("it is nested deeper than " + JsonValue.MAX_DEPTH + " levels");
     }
-    if (json.size() > maxJsonBytes) {
+    if (jsonBytes > maxJsonBytes) {
       throw new UndecodableException("its JSON would take more than " + maxJsonBytes + " bytes");
     }
   }

@@ -32,6 +32,14 @@ public interface ParsedSchema {
   Decoded decode(byte[] payload, int from) throws UndecodableException;
 
   /**
+   * A cheaper way to some fields of what {@link #decode} gives. Null unless that is sure to be an
+   * object, and if the format has no such way.
+   */
+  default @Nullable Fields fieldsOf(byte[] payload, int from) {
+    return null;
+  }
+
+  /**
    * The bytes that follow the schema's id. What does not fit is refused by {@link
    * JsonValue#refuse}, which names its path.
    *
@@ -41,6 +49,12 @@ public interface ParsedSchema {
 
   /** Checks what {@link #decode} leaves out: JSON Schema's readers need no schema. */
   default void validate(Decoded decoded) throws UndecodableException {}
+
+  /** The fields of one payload. */
+  interface Fields {
+    /** Null if there is no such field. */
+    byte @Nullable [] json(String name);
+  }
 
   /** {@code message} is the full name of a Protobuf message. */
   @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.

@@ -35,6 +35,20 @@ public record SchemaSet(
     }
   }
 
+  /**
+   * See {@link ParsedSchema#fieldsOf}. Null too if the JSON might be longer than {@code maxBytes}.
+   */
+  public ParsedSchema.@Nullable Fields fieldsOf(byte @Nullable [] payload, int maxBytes) {
+    int id = idOf(payload);
+    if (payload == null
+        || id == SchemaFraming.NO_ID
+        || DecodeLimits.of(payload).maxJsonBytes() > maxBytes) {
+      return null;
+    }
+    ParsedSchema schema = schemas.get(id);
+    return schema == null ? null : schema.fieldsOf(payload, SchemaFraming.BYTES);
+  }
+
   /** As {@link #decode}, for a reader who wants the bytes. */
   public @Nullable DecodedPayload leaveEncoded(byte @Nullable [] payload) {
     return idOf(payload) == SchemaFraming.NO_ID ? null : DecodedPayload.LEFT_ENCODED;

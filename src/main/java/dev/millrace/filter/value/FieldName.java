@@ -26,6 +26,8 @@ public final class FieldName {
     Object value;
     if (owner instanceof PayloadObject object) {
       value = object.field(name, utf8);
+    } else if (owner instanceof SchemaObject object) {
+      value = object.field(name, utf8);
     } else if (owner instanceof Failure) {
       value = owner;
     } else if (owner instanceof NullValue) {

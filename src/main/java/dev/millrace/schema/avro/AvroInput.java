@@ -9,27 +9,38 @@ import java.io.IOException;
 import java.time.DateTimeException;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
+import org.jspecify.annotations.Nullable;
 
 /** One payload on its way to JSON. No length is believed beyond the bytes that are left. */
 final class AvroInput {
   final BinaryDecoder binary;
-  final JsonWriter json;
-  private final DecodeLimits limits;
-  private int depth;
+  final AvroJson json;
 
-  AvroInput(byte[] payload, int from) {
-    binary = DecoderFactory.get().binaryDecoder(payload, from, payload.length - from, null);
-    json = new JsonWriter(64 + 3 * Math.min(payload.length, 1 << 16));
-    limits = DecodeLimits.of(payload);
+  private AvroInput(byte[] payload, int from, int to, @Nullable JsonWriter writer) {
+    binary = DecoderFactory.get().binaryDecoder(payload, from, to - from, null);
+    json = new AvroJson(writer, DecodeLimits.of(payload));
   }
 
-  byte[] readWhole(AvroType type) throws UndecodableException {
+  /** The JSON of the one value that lies between {@code from} and {@code to}. */
+  static byte[] decode(byte[] payload, int from, int to, AvroType type)
+      throws UndecodableException {
+    var writer = new JsonWriter(64 + 3 * Math.min(to - from, 1 << 16));
+    new AvroInput(payload, from, to, writer).readWhole(type.reader());
+    return writer.toBytes();
+  }
+
+  /** Refuses all that {@link #decode} does, and also what only might be too large. */
+  static void check(byte[] payload, int from, AvroType.Reader reader) throws UndecodableException {
+    new AvroInput(payload, from, payload.length, null).readWhole(reader);
+  }
+
+  private void readWhole(AvroType.Reader reader) throws UndecodableException {
     try {
-      type.reader().read(this);
+      reader.read(this);
       if (!binary.isEnd()) {
         throw new UndecodableException(remaining() + " bytes are left over");
       }
-      return json.toBytes();
+      json.checkLimits();
     } catch (EOFException cutShort) {
       throw new UndecodableException("it ends too early");
     } catch (IOException | DateTimeException wrong) {
@@ -39,9 +50,8 @@ final class AvroInput {
 
   /** Reads an item of an array or map, or a record's field. */
   void readMember(AvroType type) throws IOException, UndecodableException {
-    limits.check(json, ++depth);
+    json.checkLimits();
     type.reader().read(this);
-    depth--;
   }
 
   /** The number of items in an array's or map's next block, and 0 at its end. */
@@ -83,7 +93,7 @@ final class AvroInput {
     return bytes;
   }
 
-  private int remaining() throws IOException {
+  int remaining() throws IOException {
     return binary.inputStream().available();
   }
 }

@@ -24,11 +24,15 @@ public final class AvroSchema implements ParsedSchema {
   private final Schema schema;
   private final String canonicalText;
   private final AvroType type;
+  private final @Nullable AvroFields fields;
 
   private AvroSchema(Schema schema, String canonicalText) {
     this.schema = schema;
     this.canonicalText = canonicalText;
-    type = new AvroTypes().of(schema);
+    var types = new AvroTypes();
+    type = types.of(schema);
+    fields =
+        schema.getType() == Schema.Type.RECORD ? new AvroFields(schema.getFields(), types) : null;
   }
 
   public static ParsedSchema parse(SchemaSource source, boolean isNew) {
@@ -78,7 +82,12 @@ public final class AvroSchema implements ParsedSchema {
       return new Decoded(
           new JsonWriter().string(Base64.getEncoder().encode(bytes)).toBytes(), null);
     }
-    return new Decoded(new AvroInput(payload, from).readWhole(type), null);
+    return new Decoded(AvroInput.decode(payload, from, payload.length, type), null);
+  }
+
+  @Override
+  public @Nullable Fields fieldsOf(byte[] payload, int from) {
+    return fields == null ? null : fields.find(payload, from);
   }
 
   @Override

@@ -78,7 +78,10 @@ final class LogicalTypes {
               out.binary.writeInt(number.scale());
             });
     return new AvroType(
-        in -> in.json.encoded(new AvroInput(in.readBytes(), 0).readWhole(contents)),
+        in -> {
+          byte[] bytes = in.readBytes();
+          in.json.encoded(AvroInput.decode(bytes, 0, bytes.length, contents));
+        },
         (value, out) -> out.binary.writeBytes(AvroOutput.writeWhole(contents, value)));
   }
 

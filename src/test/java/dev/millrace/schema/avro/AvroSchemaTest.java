@@ -125,6 +125,21 @@ class AvroSchemaTest {
         .hasMessageContaining("deeper than 100");
   }
 
+  @Test
+  void anEmptyArrayCountsAsALevel() throws Exception {
+    String tree =
+        "{'type':'record','name':'T','fields':[{'name':'t','type':['T',{'type':'array','items':'int'}]}]}";
+    assertThat(JsonValue.isValid(decode(tree, "00".repeat(98) + "0200").getBytes(UTF_8))).isTrue();
+    assertThatThrownBy(() -> decode(tree, "00".repeat(99) + "0200"))
+        .hasMessageContaining("deeper than 100");
+  }
+
+  @Test
+  void theLastValueCountsTowardsTheSize() {
+    String symbol = "{'type':'enum','name':'E','symbols':['" + "A".repeat(20_000) + "']}";
+    assertThatThrownBy(() -> decode(symbol, "00")).hasMessageContaining("would take more than");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
