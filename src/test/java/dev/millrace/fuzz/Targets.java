@@ -50,6 +50,7 @@ public final class Targets {
       case "classic" -> new LegacyRecordsTarget();
       case "json" -> Target.anyOf(new JsonTarget(), new SocketRequestTarget());
       case "cursors" -> new CursorsTarget();
+      case "schemas" -> new SchemasTarget();
       case "recovery" ->
           Target.anyOf(new LogTarget(), new JournalTarget(), new TransactionLogTarget());
       default -> throw new IllegalArgumentException("There is no target " + name);
