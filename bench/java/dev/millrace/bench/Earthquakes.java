@@ -16,6 +16,10 @@ final class Earthquakes {
 
   private Earthquakes() {}
 
+  static int count() {
+    return LINES.size();
+  }
+
   static byte[] line(int number) {
     return LINES.get(number % LINES.size());
   }

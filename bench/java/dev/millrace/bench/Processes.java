@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 
 /** The servers' processes, as /proc shows them. */
 final class Processes {
@@ -34,9 +33,17 @@ final class Processes {
     return seconds;
   }
 
+  double cpuSecondsWithoutCompilers() throws IOException {
+    return cpuSeconds() - compilerCpu(pids);
+  }
+
   private double compilerCpu() throws IOException {
+    return compilerCpu(List.of("self")) + compilerCpu(pids);
+  }
+
+  private static double compilerCpu(List<String> processes) throws IOException {
     double seconds = 0;
-    for (String pid : Stream.concat(Stream.of("self"), pids.stream()).toList()) {
+    for (String pid : processes) {
       for (File thread : Path.of("/proc", pid, "task").toFile().listFiles()) {
         try {
           String stat = Files.readString(thread.toPath().resolve("stat"));

@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -39,9 +40,16 @@ final class TopicServer implements LiveServer {
   private final Target target;
   private final String topic;
   private final By by;
+  private final UnaryOperator<byte[]> encoder;
   private final KafkaProducer<byte[], byte[]> producer;
 
   TopicServer(Target target, String topic, By by) throws Exception {
+    this(target, topic, by, UnaryOperator.identity());
+  }
+
+  /** {@code encoder} turns a value's JSON into what is written. */
+  TopicServer(Target target, String topic, By by, UnaryOperator<byte[]> encoder) throws Exception {
+    this.encoder = encoder;
     this.target = target;
     this.topic = topic;
     this.by = by;
@@ -87,7 +95,9 @@ final class TopicServer implements LiveServer {
     byte[] name = user.getBytes(UTF_8);
     var record =
         new ProducerRecord<>(
-            topic, by == By.KEY || by == By.TOKEN || by == By.VIEW ? name : null, value);
+            topic,
+            by == By.KEY || by == By.TOKEN || by == By.VIEW ? name : null,
+            encoder.apply(value));
     if (by == By.HEADER) {
       record.headers().add("user", name);
     }

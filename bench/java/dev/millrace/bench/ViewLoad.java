@@ -34,6 +34,14 @@ public final class ViewLoad {
         case "crowd" -> Orders.measureCrowd(target, Load.number(words, 0), Load.number(words, 1));
         case "replay" ->
             FilteredReplays.measure(target, Load.number(words, 0), words.subList(1, words.size()));
+        case "schema-replay" -> new SchemaCosts(target, words.get(0)).replay(Load.number(words, 1));
+        case "schema-fanout" ->
+            new SchemaCosts(target, words.get(0))
+                .fanOut(
+                    Load.number(words, 1),
+                    Load.number(words, 2),
+                    Load.number(words, 3),
+                    Load.number(words, 4));
         default -> throw new IllegalArgumentException("There is no workload " + args[4]);
       }
     }
