@@ -1,6 +1,9 @@
 package dev.millrace.broker.schema;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.broker.rpc.Futures;
+import dev.millrace.json.JsonValue;
 import dev.millrace.model.Principal;
 import dev.millrace.registry.api.RegistryException;
 import dev.millrace.registry.api.RegistryRequest.FindReferrers;
@@ -12,7 +15,11 @@ import dev.millrace.schema.SchemaText;
 import dev.millrace.schema.SchemaType;
 import dev.millrace.security.Authorizer;
 import io.vertx.core.Future;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /** Reads the built-in registry. A refusal by its rules is a {@link RegistryException}. */
@@ -58,6 +65,45 @@ public final class SchemaQueries {
       Principal principal, String name, int number, boolean withDeleted) {
     return subject(principal, name)
         .compose(subject -> withSchema(name, subject.require(number, withDeleted)));
+  }
+
+  /** The newest version whose metadata has these properties. */
+  public Future<VersionedSchema> latestWith(
+      Principal principal, String name, Map<String, String> properties, boolean withDeleted) {
+    return subject(principal, name)
+        .compose(
+            subject ->
+                latestWith(
+                    name, new ArrayDeque<>(subject.requireVersions(withDeleted)), properties));
+  }
+
+  private Future<VersionedSchema> latestWith(
+      String name, Deque<Subject.Version> left, Map<String, String> properties) {
+    if (left.isEmpty()) {
+      throw new RegistryException(
+          RegistryException.SCHEMA_NOT_FOUND,
+          "Subject '" + name + "' has no version with such metadata");
+    }
+    return withSchema(name, left.removeLast())
+        .compose(
+            found ->
+                hasProperties(found.schema(), properties)
+                    ? Future.succeededFuture(found)
+                    : latestWith(name, left, properties));
+  }
+
+  private static boolean hasProperties(SchemaText schema, Map<String, String> wanted) {
+    String metadata = Objects.requireNonNullElse(schema.metadata(), "{}");
+    JsonValue properties =
+        JsonValue.parse(metadata.getBytes(UTF_8), "metadata").fields().all().get("properties");
+    Map<String, JsonValue> own =
+        properties != null && properties.isObject() ? properties.fields().all() : Map.of();
+    return wanted.entrySet().stream()
+        .allMatch(
+            each -> {
+              JsonValue value = own.get(each.getKey());
+              return value != null && value.isString() && value.string().equals(each.getValue());
+            });
   }
 
   /** With only the uses that the principal may read. It takes one of those. */

@@ -30,6 +30,7 @@ public final class RegistryRoutes {
           new Route(GET, "/subjects", (it, call) -> it.subjects.list(call)),
           new Route(POST, SUBJECT, (it, call) -> it.subjects.lookUp(call)),
           new Route(DELETE, SUBJECT, (it, call) -> it.subjects.delete(call)),
+          new Route(GET, SUBJECT + "/metadata", (it, call) -> it.subjects.byMetadata(call)),
           new Route(GET, VERSIONS, (it, call) -> it.subjects.versions(call)),
           new Route(POST, VERSIONS, (it, call) -> it.subjects.register(call)),
           new Route(GET, VERSION, (it, call) -> it.subjects.version(call)),

@@ -10,7 +10,11 @@ import dev.millrace.json.JsonWriter;
 import dev.millrace.registry.api.Subject;
 import dev.millrace.schema.SchemaText;
 import dev.millrace.web.common.WebBackend;
+import dev.millrace.web.common.WebError;
 import io.vertx.core.Future;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** The routes under {@code /subjects} and {@code /compatibility}. */
@@ -43,6 +47,21 @@ record SubjectRoutes(WebBackend backend) {
 
   Future<Void> version(RegistryCall call) {
     return find(call).compose(found -> respond(call, call.format(), found));
+  }
+
+  Future<Void> byMetadata(RegistryCall call) {
+    List<String> keys = call.http().request().params().getAll("key");
+    List<String> values = call.http().request().params().getAll("value");
+    if (keys.size() != values.size()) {
+      throw WebError.badRequest("Give one value for each key");
+    }
+    Map<String, String> properties = new HashMap<>();
+    for (int i = 0; i < keys.size(); i++) {
+      properties.put(keys.get(i), values.get(i));
+    }
+    return queries()
+        .latestWith(call.principal(), call.subject(), properties, call.flag("deleted"))
+        .compose(found -> respond(call, found));
   }
 
   Future<Void> text(RegistryCall call) {
