@@ -61,7 +61,7 @@ record SubjectRoutes(WebBackend backend) {
     }
     return queries()
         .latestWith(call.principal(), call.subject(), properties, call.flag("deleted"))
-        .compose(found -> respond(call, found));
+        .compose(found -> respond(call, call.format(), found));
   }
 
   Future<Void> text(RegistryCall call) {
