@@ -90,7 +90,11 @@ class ConfigLoaderTest {
         "{\n\t\"tcp\": {\n\t\t\"port\": 1\n\t},\n\t\"http.allowed-hosts\": \"a,b\"\n}"
       })
   void everySpellingMeansTheSame(String text) throws IOException {
-    assertThat(load(text).given()).isEqualTo(Map.of("tcp.port", "1", "http.allowed-hosts", "a,b"));
+    Config config = load(text);
+
+    assertThat(config.given()).containsOnlyKeys("tcp.port", "http.allowed-hosts");
+    assertThat(config.get(Settings.TCP_PORT)).isEqualTo(1);
+    assertThat(config.get(Settings.HTTP_ALLOWED_HOSTS)).containsExactly("a", "b");
   }
 
   @ParameterizedTest

@@ -51,7 +51,7 @@ class PipeValidatorTest {
         "from: {topic: a}, to: {topic: b}, dead-letters: a | loop",
         "from: {topic: a}, to: {topic: b}, dead-letters: b | another topic",
         "from: {topic: a}, to: {topic: b}, filter: offset | must give true or false",
-        "from: {topic: a}, to: {folder: f, roll-ms: 1s} | to.roll-ms must be a whole number",
+        "from: {topic: a}, to: {folder: f, roll-ms: soon} | to.roll-ms must be a whole number",
         "from: {topic: a}, to: {topic: b}, filter: !deleted , map: key | put it in quotes",
         "from: {topic: a}, to: {topic: b}, filter: ! deleted | put it in quotes",
         "from: {topic: [a]}, to: {topic: b} | cannot name a topic",

@@ -38,7 +38,7 @@ class LogCommandTest {
   /** Two segments of three batches, each with one record. */
   @BeforeAll
   static void write() throws IOException {
-    try (var broker = new TestBroker(data).start()) {
+    try (var broker = new TestBroker(data).with("audit.enabled", false).start()) {
       String topic = broker.topic(1, "segment.bytes", "1048576");
       var producer = broker.producer(Map.of());
       for (int i = 0; i < 6; i++) {
