@@ -5,6 +5,7 @@ import { after, before, test } from "node:test";
 import { Broker } from "./support/broker.js";
 import { launchBrowser, openPage, openSite } from "./support/browser.js";
 import { projectWithPackage, run } from "./support/npm-project.js";
+import { avroRecord, register } from "./support/schemas.js";
 import { until } from "./support/waiting.js";
 
 const ROOT = new URL("../../../", import.meta.url);
@@ -100,6 +101,10 @@ example("A dashboard", async (t, code) => {
   await assertLogs(page, ["8 networks"]);
   await broker.write(topic, [{ keyBase64: "/Q==" }, { key: "k0" }, { key: "end", text: "x" }]);
   await assertLogs(page, ["8 networks", "7 networks"]);
+  const keySchema = { id: await register(broker, `${topic}-key`, avroRecord("Key", ["id", "int"])) };
+  const decoded = [1, 1, 2, 3].map((id) => ({ key: { id }, keySchema, value: id }));
+  await broker.write(topic, [...decoded, { key: { id: 2 }, keySchema }, { key: "end", text: "x" }]);
+  await assertLogs(page, ["8 networks", "7 networks", "9 networks"]);
 });
 
 example("Groups", async (t, code) => assertLogs(await inPage(t, code), ["active 0", "Tonga", "Alaska", "Chile"]));

@@ -274,7 +274,7 @@ test("a server's address may take any usual form", async () => {
   }
 
   assert.deepEqual(urls, ["ws://localhost:8080/v1/ws", "wss://a.test/logs/v1/ws", "ws://[::1]/v1/ws"]);
-  assert.throws(() => connect(undefined, { WebSocket: UnopenedSocket }), /Give a server's address/);
+  assert.throws(() => connect(undefined, { WebSocket: UnopenedSocket }), /Give connect a node's address/);
   assert.throws(() => connect([], { WebSocket: UnopenedSocket }), /at least one server/);
 });
 

@@ -24,7 +24,7 @@ test("get gives the newest record, and nothing for a key that is deleted or unkn
   assert.deepEqual([await client.get(topic, "a/b"), await client.get(topic, "other")], [undefined, undefined]);
   await assert.rejects(client.get("none", "a"), { code: "unknown_topic" });
   await assert.rejects(client.get(topic, "k".repeat(5_000_000)), { code: "too_large" });
-  await assert.rejects(client.get(topic, 7), /A key is a string/);
+  await assert.rejects(client.get(topic, Promise.resolve("a")), /A key is a string/);
 });
 
 test("many lookups at once outlast a lost link, and one that cannot be sent times out", async (t) => {

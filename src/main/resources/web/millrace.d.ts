@@ -33,13 +33,11 @@ export class Client {
      * A key's newest record. It sees every write that was acknowledged before the call.
      * @template [Value=any]
      * @param {string} topic
-     * @param {string | { keyBase64: string }} key
+     * @param {Key} key
      * @param {GetOptions} [options]
      * @returns {Promise<StoredRecord<Value> | undefined>} Undefined if the key has none, or is deleted or hidden.
      */
-    get<Value = any>(topic: string, key: string | {
-        keyBase64: string;
-    }, options?: GetOptions): Promise<StoredRecord<Value> | undefined>;
+    get<Value = any>(topic: string, key: Key, options?: GetOptions): Promise<StoredRecord<Value> | undefined>;
     /**
      * Stores records once each, however often the connection drops, and in the order of the calls for this topic.
      * @param {string} topic
@@ -106,10 +104,43 @@ export type Header = {
     base64?: string;
 };
 /**
+ * The schema that encodes a key or a value: one by its id, or a subject's, by default the latest. `message` names a
+ * Protobuf message.
+ */
+export type SchemaChoice = ({
+    id: number;
+} | {
+    subject: string;
+    version?: number;
+}) & {
+    message?: string;
+};
+/**
+ * The schema that decoded a key or a value.
+ */
+export type RecordSchema = {
+    id: number;
+    type: "AVRO" | "PROTOBUF" | "JSON";
+    message?: string;
+};
+/**
+ * A key to look up: its text, its bytes, what its schema decodes it to, or a record's `keyId`.
+ */
+export type Key = string | {
+    keyBase64: string;
+} | number | bigint | boolean | object;
+/**
  * A record to produce. It has one of `value`, `text` and `base64`, or none for a tombstone.
  */
 export type NewRecord<Value = any> = {
-    key?: string | undefined;
+    /**
+     * A string, or with `keySchema` any JSON.
+     */
+    key?: any;
+    /**
+     * Has the broker encode `key`.
+     */
+    keySchema?: SchemaChoice | undefined;
     /**
      * A key that is not UTF-8.
      */
@@ -118,6 +149,10 @@ export type NewRecord<Value = any> = {
      * A payload that is JSON.
      */
     value?: Value | undefined;
+    /**
+     * Has the broker encode `value`.
+     */
+    schema?: SchemaChoice | undefined;
     /**
      * A payload that is other UTF-8.
      */
@@ -137,11 +172,33 @@ export type Placement = {
     partition: number;
     offset: number;
 };
+export type Decoding = {
+    /**
+     * What decoded `value`.
+     */
+    schema?: RecordSchema | undefined;
+    /**
+     * What decoded `key`.
+     */
+    keySchema?: RecordSchema | undefined;
+    /**
+     * With `keySchema`: a string that tells this key from every other, by every digit.
+     */
+    keyId?: string | undefined;
+    /**
+     * Why the payload is not decoded, and comes as `base64`.
+     */
+    schemaError?: string | undefined;
+    /**
+     * Why the key is not decoded, and comes as `keyBase64`.
+     */
+    keySchemaError?: string | undefined;
+};
 /**
  * A record that was read. Its `id` is unique, even among topics that had the same name. One that is
  * `retracted` has no payload, and says that its key has left the snapshot.
  */
-export type StoredRecord<Value = any> = NewRecord<Value> & Placement & {
+export type StoredRecord<Value = any> = Omit<NewRecord<Value>, "schema" | "keySchema"> & Decoding & Placement & {
     id: string;
     timestamp: number;
     retracted?: true;
@@ -316,7 +373,10 @@ export type ViewState = {
 /**
  * A view at one moment, in the order of its keys. It never changes.
  */
-export type ViewSnapshot<Value = any> = ReadonlyMap<string, StoredRecord<Value>> & Readonly<ViewState>;
+export type ViewSnapshot<Value = any> = ReadonlyMap<string, StoredRecord<Value>> & Readonly<ViewState> & {
+    get(key: Key): StoredRecord<Value> | undefined;
+    has(key: Key): boolean;
+};
 export type ViewControls<Value = any> = {
     /**
      * Resolves once the view holds all of its first rows.

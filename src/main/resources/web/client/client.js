@@ -1,5 +1,5 @@
 /** @import { Consumer } from "./consumer.js" */
-/** @import { ClientOptions, Status, SubscribeOptions, Subscription } from "./types.js" */
+/** @import { ClientOptions, Key, Status, SubscribeOptions, Subscription } from "./types.js" */
 /** @import { GetOptions, NewRecord, Placement, ProduceOptions, StoredRecord, View, ViewOptions } from "./types.js" */
 import { servingNode, socketUrl } from "./address.js";
 import { MillraceError } from "./error.js";
@@ -101,7 +101,7 @@ export class Client {
    * A key's newest record. It sees every write that was acknowledged before the call.
    * @template [Value=any]
    * @param {string} topic
-   * @param {string | { keyBase64: string }} key
+   * @param {Key} key
    * @param {GetOptions} [options]
    * @returns {Promise<StoredRecord<Value> | undefined>} Undefined if the key has none, or is deleted or hidden.
    */

@@ -2,7 +2,7 @@
 /** @import { ClientOptions, Status } from "./types.js" */
 import { Credentials } from "./credentials.js";
 import { MillraceError } from "./error.js";
-import { errorOf } from "./frames.js";
+import { errorOf, parseFrame } from "./frames.js";
 import { wholeNumber } from "./options.js";
 import { backoffMs, Timer } from "./timing.js";
 
@@ -175,7 +175,7 @@ export class Connection {
     /** @type {Frame | null} */
     let frame;
     try {
-      frame = JSON.parse(data);
+      frame = parseFrame(data);
     } catch (cause) {
       // Reading on could skip the records that it held.
       this.drop(cause);

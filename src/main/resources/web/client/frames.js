@@ -1,5 +1,7 @@
 /** @import { Offsets, Placement, StoredRecord } from "./types.js" */
 import { MillraceError } from "./error.js";
+import { fieldsOf, partsOf } from "./json-text.js";
+import { decodedKeyId } from "./keys.js";
 
 /**
  * A frame from the server. Which fields it has depends on `op`.
@@ -11,6 +13,24 @@ import { MillraceError } from "./error.js";
  *   fresh?: number[], user?: string | null, tokenFilter?: string
  * }} Frame
  */
+
+/**
+ * Gives each record with a decoded key its `keyId`, which only the text can tell.
+ * @param {string} text
+ * @returns {Frame | null}
+ */
+export function parseFrame(text) {
+  /** @type {Frame | null} */
+  const frame = JSON.parse(text);
+  const records = frame?.record ? [frame.record] : frame?.records;
+  if (!Array.isArray(records) || !records.some((record) => record?.keySchema)) return frame;
+  const fields = fieldsOf(text);
+  const texts = partsOf(fields.get("records") ?? `[${fields.get("record")}]`);
+  records.forEach((record, at) => {
+    if (record.keySchema) record.keyId = decodedKeyId(record.keySchema, fieldsOf(texts[at]).get("key") ?? "null");
+  });
+  return frame;
+}
 
 /**
  * Gives a record its `id`. A retraction can have the place of the record that it takes back.

@@ -1,10 +1,10 @@
 /** @import { Connection } from "./connection.js" */
 /** @import { Frame } from "./frames.js" */
-/** @import { GetOptions, StoredRecord } from "./types.js" */
+/** @import { GetOptions, Key, StoredRecord } from "./types.js" */
 import { Deferred } from "./deferred.js";
 import { MillraceError } from "./error.js";
 import { errorOf, identify } from "./frames.js";
-import { keyFields } from "./keys.js";
+import { keyFields, nameOfGiven } from "./keys.js";
 import { listen } from "./listen.js";
 import { wholeNumber } from "./options.js";
 import { backoffMs, Timer } from "./timing.js";
@@ -40,18 +40,18 @@ export class LookupQueue {
 
   /**
    * @param {string} topic
-   * @param {string | { keyBase64: string }} key
+   * @param {Key} key
    * @param {GetOptions} options
    */
   async get(topic, key, { raw, signal, timeoutMs = DEFAULT_LOOKUP_TIMEOUT_MS }) {
-    if (typeof key !== "string" && typeof key?.keyBase64 !== "string") {
-      throw new TypeError(`A key is a string or { keyBase64 }, not ${key === null ? key : typeof key}`);
+    const name = nameOfGiven(key);
+    if (name === undefined) {
+      throw new TypeError(`A key is a string, { keyBase64 } or a decoded key, not ${key === null ? key : typeof key}`);
     }
     if (this.#waiting.size >= MAX_WAITING_LOOKUPS) {
       throw new MillraceError("queue_full", "Too many get calls are unanswered; await some of them", true);
     }
-    const named = typeof key === "string" ? keyFields(key) : { keyBase64: key.keyBase64 };
-    const frame = { op: "get", topic, ...named, raw };
+    const frame = { op: "get", topic, ...keyFields(name), raw };
     /** @type {Lookup} */
     const lookup = { frame, outcome: new Deferred(), retry: new Timer(), failures: 0 };
     const deadline = new Timer();

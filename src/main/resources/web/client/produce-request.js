@@ -64,5 +64,5 @@ function toSend(record) {
     }
   }
   // A record that was read may be produced again. Any other `id` is a mistake, for the server to name.
-  return "offset" in record ? { ...record, id: undefined } : record;
+  return "offset" in record ? { ...record, id: undefined, keyId: undefined } : record;
 }

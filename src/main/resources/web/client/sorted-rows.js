@@ -1,4 +1,5 @@
-/** @import { StoredRecord } from "./types.js" */
+/** @import { Key, StoredRecord } from "./types.js" */
+import { nameOfGiven } from "./keys.js";
 
 /** A change copies one chunk and the list of chunks, so both are short at any size that a page can hold. */
 const MAX_CHUNK_ROWS = 512;
@@ -23,14 +24,13 @@ export class Rows {
     return new Rows(this.#chunks, this.size);
   }
 
-  /** @param {string} key */
+  /** @param {Key} key */
   get(key) {
-    const chunk = this.#chunks[chunkIndex(this.#chunks, key)];
-    const row = chunk ? rowIndex(chunk, key) : 0;
-    return chunk?.keys[row] === key ? chunk?.records[row] : undefined;
+    const name = nameOfGiven(key);
+    return name === undefined ? undefined : findRow(this.#chunks, name);
   }
 
-  /** @param {string} key */
+  /** @param {Key} key */
   has(key) {
     return this.get(key) !== undefined;
   }
@@ -72,6 +72,11 @@ export class RowsBuilder {
   #chunks = [];
   /** The chunks made since the last `build`, which can be changed in place. @type {Set<Chunk>} */
   #unshared = new Set();
+
+  /** @param {string} key */
+  get(key) {
+    return findRow(this.#chunks, key);
+  }
 
   /**
    * @param {string} key
@@ -122,6 +127,16 @@ export class RowsBuilder {
     this.#unshared.add(copy);
     return (this.#chunks[index] = copy);
   }
+}
+
+/**
+ * @param {readonly Chunk[]} chunks
+ * @param {string} key
+ */
+function findRow(chunks, key) {
+  const chunk = chunks[chunkIndex(chunks, key)];
+  const row = chunk ? rowIndex(chunk, key) : 0;
+  return chunk?.keys[row] === key ? chunk?.records[row] : undefined;
 }
 
 /**

@@ -18,12 +18,30 @@
 /** @typedef {{ name: string, text?: string, base64?: string }} Header */
 
 /**
+ * The schema that encodes a key or a value: one by its id, or a subject's, by default the latest. `message` names a
+ * Protobuf message.
+ * @typedef {({ id: number } | { subject: string, version?: number }) & { message?: string }} SchemaChoice
+ */
+
+/**
+ * The schema that decoded a key or a value.
+ * @typedef {{ id: number, type: "AVRO" | "PROTOBUF" | "JSON", message?: string }} RecordSchema
+ */
+
+/**
+ * A key to look up: its text, its bytes, what its schema decodes it to, or a record's `keyId`.
+ * @typedef {string | { keyBase64: string } | number | bigint | boolean | object} Key
+ */
+
+/**
  * A record to produce. It has one of `value`, `text` and `base64`, or none for a tombstone.
  * @template [Value=any]
  * @typedef {object} NewRecord
- * @property {string} [key]
+ * @property {any} [key] A string, or with `keySchema` any JSON.
+ * @property {SchemaChoice} [keySchema] Has the broker encode `key`.
  * @property {string} [keyBase64] A key that is not UTF-8.
  * @property {Value} [value] A payload that is JSON.
+ * @property {SchemaChoice} [schema] Has the broker encode `value`.
  * @property {string} [text] A payload that is other UTF-8.
  * @property {string} [base64] Any other payload.
  * @property {Header[]} [headers]
@@ -34,10 +52,20 @@
 /** @typedef {{ partition: number, offset: number }} Placement */
 
 /**
+ * @typedef {object} Decoding
+ * @property {RecordSchema} [schema] What decoded `value`.
+ * @property {RecordSchema} [keySchema] What decoded `key`.
+ * @property {string} [keyId] With `keySchema`: a string that tells this key from every other, by every digit.
+ * @property {string} [schemaError] Why the payload is not decoded, and comes as `base64`.
+ * @property {string} [keySchemaError] Why the key is not decoded, and comes as `keyBase64`.
+ */
+
+/**
  * A record that was read. Its `id` is unique, even among topics that had the same name. One that is
  * `retracted` has no payload, and says that its key has left the snapshot.
  * @template [Value=any]
- * @typedef {NewRecord<Value> & Placement & { id: string, timestamp: number, retracted?: true }} StoredRecord
+ * @typedef {Omit<NewRecord<Value>, "schema" | "keySchema"> & Decoding & Placement
+ *   & { id: string, timestamp: number, retracted?: true }} StoredRecord
  */
 
 /**
@@ -127,7 +155,8 @@
 /**
  * A view at one moment, in the order of its keys. It never changes.
  * @template [Value=any]
- * @typedef {ReadonlyMap<string, StoredRecord<Value>> & Readonly<ViewState>} ViewSnapshot
+ * @typedef {ReadonlyMap<string, StoredRecord<Value>> & Readonly<ViewState>
+ *   & { get(key: Key): StoredRecord<Value> | undefined, has(key: Key): boolean }} ViewSnapshot
  */
 
 /**

@@ -1,9 +1,9 @@
 /** @import { Frame } from "./frames.js" */
 /** @import { Connection } from "./connection.js" */
-/** @import { ViewOptions, ViewSnapshot, ViewStatus } from "./types.js" */
+/** @import { StoredRecord, ViewOptions, ViewSnapshot, ViewStatus } from "./types.js" */
 import { Deferred } from "./deferred.js";
 import { MillraceError } from "./error.js";
-import { removesKey, rowKey } from "./keys.js";
+import { keyName, removesKey, rowKey } from "./keys.js";
 import { wholeNumber } from "./options.js";
 import { RowsBuilder } from "./sorted-rows.js";
 import { StandaloneConsumer } from "./standalone-consumer.js";
@@ -20,6 +20,9 @@ export class ViewConsumer extends StandaloneConsumer {
   /** The rows as they last were when they were complete. */
   #complete = this.#rows.build();
   snapshot = this.#snapshotAt("loading");
+  /** Records behind a newer one whose key has other bytes and the same name. @type {Map<string, StoredRecord[]>} */
+  #covered = new Map();
+  #hasDecodedKeys = false;
   #hasChanged = false;
   #isSubscribed = false;
   /** @type {Set<{ listener: (snapshot: ViewSnapshot) => void }>} */
@@ -95,13 +98,33 @@ export class ViewConsumer extends StandaloneConsumer {
     for (let record; (record = this.buffer.take()); this.buffer.finishCurrent()) {
       const key = rowKey(record);
       if (key === undefined) continue;
-      if (removesKey(record)) this.#rows.delete(key);
+      this.#hasDecodedKeys ||= record.keyId !== undefined;
+      if (this.#hasDecodedKeys) this.#applyByName(key, record);
+      else if (removesKey(record)) this.#rows.delete(key);
       else this.#rows.set(key, record);
       this.#hasChanged = true;
     }
   }
 
+  /**
+   * A key that is written with two schemas is two keys with one name. The row is the newer, as for a lookup.
+   * @param {string} key
+   * @param {StoredRecord} record
+   */
+  #applyByName(key, record) {
+    const name = keyName(key);
+    const shown = this.#rows.get(name);
+    const held = shown ? [shown, ...(this.#covered.get(name) ?? [])].filter((each) => rowKey(each) !== key) : [];
+    if (!removesKey(record)) held.push(record);
+    held.sort((a, b) => b.timestamp - a.timestamp || b.partition - a.partition || b.offset - a.offset);
+    if (held.length > 0) this.#rows.set(name, held[0]);
+    else this.#rows.delete(name);
+    if (held.length > 1) this.#covered.set(name, held.slice(1));
+    else this.#covered.delete(name);
+  }
+
   #clear() {
+    this.#covered.clear();
     this.#rows = new RowsBuilder();
     this.#hasChanged = true;
   }

@@ -1,4 +1,4 @@
-/** @import { View } from "./types.js" */
+/** @import { Key, View } from "./types.js" */
 /** @import { ViewConsumer } from "./view-consumer.js" */
 
 /**
@@ -12,8 +12,8 @@ export function viewOf(consumer) {
     subscribe: (listener) => consumer.addListener(listener),
     getSnapshot: () => consumer.snapshot,
     close: () => consumer.close(),
-    get: (key) => consumer.snapshot.get(key),
-    has: (key) => consumer.snapshot.has(key),
+    get: (/** @type {Key} */ key) => consumer.snapshot.get(key),
+    has: (/** @type {Key} */ key) => consumer.snapshot.has(key),
     keys: () => consumer.snapshot.keys(),
     values: () => consumer.snapshot.values(),
     entries: () => consumer.snapshot.entries(),
