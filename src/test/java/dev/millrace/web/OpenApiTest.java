@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.testing.PipeApi;
+import dev.millrace.testing.RegistryApi;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class OpenApiTest extends WebTestBase {
@@ -26,7 +28,7 @@ class OpenApiTest extends WebTestBase {
     }
     assertThat(described)
         .containsExactlyInAnyOrderElementsOf(
-            RouteTable.ALL.stream()
+            Stream.concat(RouteTable.ALL.stream(), RouteTable.REGISTRY.stream())
                 .map(route -> route.method() + " " + route.path().replaceAll(":(\\w+)", "{$1}"))
                 .toList());
   }
@@ -73,6 +75,47 @@ class OpenApiTest extends WebTestBase {
         }
       }
     }
+  }
+
+  @Test
+  void theRegistryAndTheRecordsThatItDecodesAnswerAsDescribed() {
+    api = http.get("/openapi.json").json(200);
+    var registry = new RegistryApi(broker.httpPort());
+    JsonNode schema = RegistryApi.avro("'long'");
+    int kept = registry.register("kept", schema);
+    for (RouteTable.Route route : RouteTable.REGISTRY) {
+      String method = route.method().name();
+      String subject = "s" + RouteTable.REGISTRY.indexOf(route);
+      registry.register(subject, schema);
+      String path =
+          route
+              .path()
+              .replace(":subject", subject)
+              .replace(":version", "1")
+              .replace(":id", String.valueOf(kept));
+      String setting =
+          path.startsWith("/mode") ? "{\"mode\":\"READWRITE\"}" : "{\"compatibility\":\"BACKWARD\"}";
+      String body = Map.of("POST", schema.toString(), "PUT", setting).get(method);
+      JsonNode described =
+          api.get("paths")
+              .get(route.path().replaceAll(":(\\w+)", "{$1}"))
+              .get(method.toLowerCase(Locale.ROOT))
+              .at("/responses/200/content")
+              .get(RegistryApi.CONTENT_TYPE);
+      JsonNode answer =
+          registry.call(method, path + "?defaultToGlobal=true&verbose=true", body).json();
+      assertFits(answer, described.get("schema"), method + " " + path);
+    }
+
+    String records = "/v1/topics/" + topicOf(1, 0) + "/records";
+    String sent =
+        "{'records':[{'key':1,'keySchema':{'id':%d},'value':2,'schema':{'id':%d}},"
+            + "{'keyBase64':'AAAAA+cB','base64':'AAAAA+cB'}]}";
+    http.call("POST", records, sent.formatted(kept, kept).replace('\'', '"')).json(200);
+    JsonNode read = http.get(records).json(200).get("records");
+    assertThat(read.findValues("keySchema")).hasSize(1);
+    assertThat(read.findValues("schemaError")).hasSize(1);
+    read.forEach(record -> assertFits(record, api.at("/components/schemas/Record"), "record"));
   }
 
   @Test
