@@ -36,7 +36,7 @@ test("each page offers only what the user may do, and follows a change of rights
   await screenshots(page, "no-rights");
 
   await broker.allow("kim", "describe topic orders", "describe group billing", "describe cluster");
-  await becomes(() => sections(page), ["Topics", "Groups", "Pipes", "Cluster", "Users", "ACLs"]);
+  await becomes(() => sections(page), ["Topics", "Groups", "Pipes", "Schemas", "Cluster", "Users", "ACLs"]);
   for (const [link, text] of [
     ["topics/orders", "Next offset"],
     ["groups/billing", "Committed"],

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { range } from "../support/clients.js";
 import { becomes, cells, column, fieldOf, press, sees, stat, useConsole } from "../support/console.js";
-import { millrace, startConsumer } from "../support/programs.js";
+import { millrace, startConsumer, writeInTransaction } from "../support/programs.js";
 import { screenshot } from "../support/screenshot.js";
 
 const { broker, open } = useConsole();
@@ -16,6 +16,16 @@ test("a new consumer that has not committed is not stalled", async (t) => {
   await becomes(() => cells(page, "Partitions", 2, 3, 4), Array(3).fill(["none", "20", "–"]));
   assert.deepEqual(await outlook(page), ["0", "No commits yet"]);
   await screenshot(page, "group-no-commits", { fullPage: true });
+});
+
+test("a transaction's marker at the end is no lag", async (t) => {
+  const topic = await broker.createTopic();
+  await writeInTransaction(broker, topic, ["a", "b"]);
+  await broker.http("POST", "/v1/groups/marked/offsets", { topic, to: { offsets: { 0: 2 } } });
+  const page = await open(t, "#/groups/marked");
+  await becomes(() => cells(page, "Partitions", 2, 3, 4), [["2", "3", "0"]]);
+  assert.deepEqual(await outlook(page), ["0", "Caught up"]);
+  await screenshot(page, "group-trailing-marker", { fullPage: true });
 });
 
 test("members with one client id are told apart, and those in a rebalance are joining", async (t) => {

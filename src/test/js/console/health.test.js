@@ -41,3 +41,19 @@ test("a cluster with damaged records is not healthy", async (t) => {
   assert.equal(await page.locator(".heading .badge").textContent(), "damaged");
   await screenshot(page, "cluster-damaged");
 });
+
+test("the page of a pipe or a group that was deleted shows no state, and offers nothing", async (t) => {
+  const topic = await broker.createTopic();
+  await broker.http("POST", "/v1/pipes", { name: "gone", from: { topic }, to: { topic: "copies" } });
+  await broker.http("POST", "/v1/groups/gone/offsets", { topic, to: "latest" });
+  const page = await open(t, "", { refusals: /404/ });
+  const inHeading = page.locator(".heading :is(.badge, button) >> visible=true");
+  for (const kind of ["pipe", "group"]) {
+    await page.goto(`${broker.url}/#/${kind}s/gone`);
+    await page.getByRole("button", { name: "Delete" }).waitFor();
+    await broker.http("DELETE", `/v1/${kind}s/gone`);
+    await sees(page, `There is no such ${kind}`);
+    assert.deepEqual(await inHeading.allTextContents(), []);
+    await screenshot(page, `deleted-${kind}`);
+  }
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { becomes, column, sees, useConsole } from "../support/console.js";
-import { screenshot } from "../support/screenshot.js";
+import { screenshot, screenshots } from "../support/screenshot.js";
 
 const { broker, open } = useConsole();
 const part = (page, name) => page.getByRole("dialog").getByRole("region", { name });
@@ -96,4 +96,43 @@ test("keys and headers that differ only in white space look different", async (t
   for (const at of [1, 2, 3, 8]) assert.equal(await drawn(texts[at]), keys[at]);
   assert.deepEqual(await part(page, "Headers").locator(".absent").allTextContents(), ["empty", "null", "empty"]);
   await screenshot(page, "white-space-record");
+});
+
+test("a right-to-left phrase that is too long for its cell shows its start", async (t) => {
+  const topic = await broker.createTopic();
+  const text = `אבג ${"דהו ".repeat(40)}שת`;
+  await broker.write(topic, [{ key: text, text }, { key: "שם", value: { n: -1, text }, headers: [{ name: "h" }] }]);
+  /** Whether the phrase's first and last letters can be seen. */
+  const ends = (phrase) => {
+    const document = phrase.ownerDocument;
+    return [0, phrase.firstChild.length - 1].map((at) => {
+      const range = document.createRange();
+      range.setStart(phrase.firstChild, at);
+      range.setEnd(phrase.firstChild, at + 1);
+      const { x, y, width, height } = range.getBoundingClientRect();
+      return document.elementFromPoint(x + width / 2, y + height / 2) === phrase;
+    });
+  };
+  const page = await open(t, "");
+  for (const tab of ["records", "keys"]) {
+    await page.goto(`${broker.url}/#/topics/${topic}/${tab}`);
+    const phrases = page.locator(`.${tab} bdi`, { hasText: "אבג" });
+    await becomes(() => phrases.count(), 3);
+    for (const phrase of await phrases.all()) assert.deepEqual(await phrase.evaluate(ends), [true, false]);
+    await screenshots(page, `bidi-cut-${tab}`);
+  }
+});
+
+test("names that differ only in white space look different", async (t) => {
+  const topic = await broker.createTopic();
+  const names = ["pay roll", "pay  roll", "pay roll ", " pay roll"];
+  for (const name of names) {
+    await broker.http("POST", `/v1/groups/${encodeURIComponent(name)}/offsets`, { topic, to: "earliest" });
+  }
+  const page = await open(t, "#/groups?q=pay");
+  const links = page.locator('td a[href^="#/groups/"]');
+  await becomes(async () => (await Promise.all((await links.all()).map(drawn))).sort(), [...names].sort());
+  await screenshot(page, "white-space-names");
+  await page.goto(`${broker.url}/#/groups/pay%20%20roll`);
+  await becomes(() => drawn(page.locator("h1")), "pay  roll");
 });

@@ -15,6 +15,14 @@ export async function millrace(broker, ...args) {
   return (await promisify(execFile)(JAVA, command)).stdout;
 }
 
+/** Writes the values in one transaction, whose marker then ends the partition. */
+export async function writeInTransaction(broker, topic, values) {
+  const args = ["-P", "-b", await tcpAddressOf(broker), "-t", topic, "-X", `transactional.id=${topic}`];
+  const running = promisify(execFile)("kcat", args);
+  running.child.stdin.end(values.join("\n"));
+  await running;
+}
+
 /** kcat as a member of the group, until `stop` or the test's end. The settings are librdkafka's. */
 export async function startConsumer(t, broker, group, topic, ...settings) {
   const options = settings.flatMap((setting) => ["-X", setting]);

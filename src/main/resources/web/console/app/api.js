@@ -1,9 +1,10 @@
 // How the console makes a request, most of its requests, and its one socket.
-/** @import { Client, From, NewRecord, Offsets, Placement, Status } from "../../millrace.js" */
+/** @import { Client, From, Offsets, Placement, Status } from "../../millrace.js" */
 /** @import { Cluster, Group, ListedTopic, Pipe, RecordPage, Session, Topic, TopicDetail } from "./types.js" */
 /** @import { PreviewedRecord, RawRecord, Rights, TopicPreview } from "./types.js" */
 import { connect } from "../../millrace.js";
 import { visible } from "../ui/format.js";
+import { payloadsAsText } from "./payload-text.js";
 import { ConsoleSocket } from "./socket.js";
 
 /** Found from this module's own address, so that a proxy may put any prefix before it. */
@@ -33,6 +34,12 @@ export class ApiError extends Error {
   }
 }
 
+/** @type {Record<number, string>} By the schema registry's error code, or else by its status. */
+const REGISTRY_CODES = { 40401: "unknown_subject", 42205: "registry_off", 403: "forbidden", 503: "unavailable" };
+
+/** @type {(code: number, status?: number) => string} */
+const registryCode = (code, status = 0) => REGISTRY_CODES[code] ?? REGISTRY_CODES[status] ?? "bad_request";
+
 /** @param {unknown} error */
 export const codeOf = (error) => (error instanceof Error && "code" in error ? String(error.code) : "");
 
@@ -43,30 +50,44 @@ export const messageOf = (error) => visible(error instanceof Error ? error.messa
 export const passes = (error) => ["unreachable", "unavailable"].includes(codeOf(error));
 
 /**
+ * @typedef {object} RequestOptions
+ * @property {string} [root]
+ * @property {object} [query]
+ * @property {object | string} [body] A string is JSON already.
+ * @property {object} [headers]
+ * @property {AbortSignal} [signal]
+ * @property {number} [timeoutMs]
+ * @property {boolean} [hasRecords] The answer's records keep their JSON as text.
+ * @property {boolean} [onlyReads] It changes nothing, whatever its method.
+ */
+
+/**
  * @param {string} method
- * @param {string[]} path Its segments after /v1.
- * @param {{ query?: object, body?: object, headers?: object, signal?: AbortSignal, timeoutMs?: number }} [options]
+ * @param {string[]} path Its segments after the root.
+ * @param {RequestOptions} [options]
  * @returns {Promise<any>}
  */
-export async function request(method, path, { query = {}, body, headers, signal, timeoutMs = TIMEOUT_MS } = {}) {
+export async function request(method, path, options = {}) {
+  const { root = "v1/", query = {}, body, headers, signal, timeoutMs = TIMEOUT_MS, hasRecords } = options;
   if (path.some((segment) => /^\.{0,2}$/.test(segment))) {
     throw new ApiError("bad_request", "A browser cannot ask for a name that is empty, or one or two dots.");
   }
-  const url = new URL(`v1/${path.map(encodeURIComponent).join("/")}`, BASE);
+  const url = new URL(root + path.map(encodeURIComponent).join("/"), BASE);
   for (const [name, value] of Object.entries(query)) {
     if (value == null || value === "") continue;
     url.searchParams.set(name, typeof value === "object" ? JSON.stringify(value) : String(value));
   }
-  const isChange = method !== "GET" && !(body && "dryRun" in body);
+  const isChange = method !== "GET" && !options.onlyReads && !(typeof body === "object" && "dryRun" in body);
   let response, answer;
   try {
     response = await fetch(url, {
       method,
       headers: { "Millrace-Console": "true", ...(body && { "Content-Type": "application/json" }), ...headers },
-      body: body && JSON.stringify(body),
+      body: typeof body === "object" ? JSON.stringify(body) : body,
       signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
     });
-    answer = response.status === 204 ? null : await response.json();
+    const text = await response.text();
+    answer = response.status === 204 ? null : JSON.parse(hasRecords && response.ok ? payloadsAsText(text) : text);
   } catch {
     signal?.throwIfAborted();
   }
@@ -77,6 +98,7 @@ export async function request(method, path, { query = {}, body, headers, signal,
   }
   if (response?.status === 401 && path[0] !== "session") dispatchEvent(new Event(LOGGED_OUT));
   if (answer?.code) throw new ApiError(answer.code, answer.message);
+  if (answer?.error_code) throw new ApiError(registryCode(answer.error_code, response?.status), answer.message);
   const status = response && !response.ok ? `: a proxy answered ${response.status}` : "";
   const fate = isChange ? " The change may or may not have been made." : "";
   throw new ApiError("unreachable", `The broker cannot be reached${status}.${fate}`);
@@ -117,11 +139,7 @@ export const deleteTopic = (name) => request("DELETE", ["topics", name]);
 
 /** @type {(topic: string, query: object, signal: AbortSignal) => Promise<RecordPage>} */
 export const readRecords = (topic, query, signal) =>
-  request("GET", ["topics", topic, "records"], {
-    query: { ...query, raw: true },
-    signal,
-    timeoutMs: PAGE_TIMEOUT_MS,
-  });
+  request("GET", ["topics", topic, "records"], { query, signal, timeoutMs: PAGE_TIMEOUT_MS, hasRecords: true });
 
 /** @type {(topic: string, key: string, signal: AbortSignal) => Promise<RawRecord>} */
 export const lookUpKey = (topic, key, signal) =>
@@ -129,10 +147,11 @@ export const lookUpKey = (topic, key, signal) =>
 
 /**
  * With the topic's id, a topic that was deleted meanwhile is not made again.
- * @type {(topic: Topic, record: NewRecord, idempotencyKey: string) => Promise<Placement>}
+ * @type {(topic: Topic, recordJson: string, idempotencyKey: string) => Promise<Placement>}
  */
-export async function produce({ name, topicId }, record, idempotencyKey) {
-  const options = { query: { topicId }, headers: { "Idempotency-Key": idempotencyKey }, body: { records: [record] } };
+export async function produce({ name, topicId }, recordJson, idempotencyKey) {
+  const body = `{"records":[${recordJson}]}`;
+  const options = { query: { topicId }, headers: { "Idempotency-Key": idempotencyKey }, body };
   return (await request("POST", ["topics", name, "records"], options)).results[0];
 }
 
@@ -160,9 +179,9 @@ export const createPipe = (body) => request("POST", ["pipes"], { body });
 /** @type {(name: string, body: object) => Promise<Pipe>} */
 export const changePipe = (name, body) => request("PUT", ["pipes", name], { body });
 
-/** @type {(definition: object) => Promise<PreviewedRecord[]>} Raw, so that numbers keep every digit. */
+/** @type {(definition: object) => Promise<PreviewedRecord[]>} */
 export const previewPipe = async (definition) =>
-  (await request("POST", ["pipe-preview"], { body: { ...definition, raw: true } })).records;
+  (await request("POST", ["pipe-preview"], { body: definition, hasRecords: true, onlyReads: true })).records;
 
 /** @type {(name: string, command: "pause" | "resume" | "resend" | "adopt") => Promise<Pipe>} */
 export const commandPipe = (name, command) => request("POST", ["pipes", name, command], { body: {} });

@@ -11,6 +11,8 @@ import { pipePage } from "../pages/pipe.js";
 import { pipesPage } from "../pages/pipes.js";
 import { topicPage } from "../pages/topic.js";
 import { topicsPage } from "../pages/topics.js";
+import { subjectPage } from "../schemas/subject.js";
+import { subjectsPage } from "../schemas/subjects.js";
 import { h, patch } from "../ui/dom.js";
 import { visible } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -43,6 +45,7 @@ const SECTIONS = [
   { id: "topics", title: "Topics", list: topicsPage, one: topicPage },
   { id: "groups", title: "Groups", list: groupsPage, one: groupPage, isOffered: () => may("describe", "group") },
   { id: "pipes", title: "Pipes", list: pipesPage, one: pipePage, isOffered: seesCluster },
+  { id: "schemas", title: "Schemas", list: subjectsPage, one: subjectPage, isOffered: () => may("describe", "topic") },
   { id: "cluster", title: "Cluster", list: clusterPage, isOffered: seesCluster },
   { id: "users", title: "Users", list: usersPage, isOffered: seesCluster },
   { id: "acls", title: "ACLs", list: aclsPage, isOffered: () => isEnforced() && seesCluster() },

@@ -1,5 +1,5 @@
 // What the broker's routes answer with; openapi.json describes each field.
-import type { NewRecord, Offsets, Placement } from "../../millrace.js";
+import type { Offsets, StoredRecord } from "../../millrace.js";
 
 export interface Topic {
   name: string;
@@ -48,8 +48,22 @@ export interface TopicDetail extends Topic {
   logs: Log[];
 }
 
-/** A record as `raw` gives it, with `text` in place of `value`. */
-export type RawRecord = NewRecord & Placement & { timestamp: number };
+/** A record with `text` in place of `value`, and with a decoded key's JSON as text too. */
+export type RawRecord = Omit<StoredRecord, "id" | "key"> & { key?: string };
+
+export interface Schema {
+  /** The registry leaves out Avro. */
+  schemaType?: string;
+  schema: string;
+  references?: { name: string; subject: string; version: number }[];
+}
+
+export interface SchemaVersion extends Schema {
+  subject: string;
+  version: number;
+  id: number;
+  deleted?: true;
+}
 
 export interface RecordPage {
   topicId: string;

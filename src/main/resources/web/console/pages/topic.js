@@ -63,10 +63,7 @@ export function topicPage(context) {
 
   const load = async () => {
     const topic = await describeTopic(name, signal).catch((error) => {
-      if (codeOf(error) === "unknown_topic") {
-        lastSeen = undefined;
-        patch(actions);
-      }
+      if (codeOf(error) === "unknown_topic") lastSeen = undefined;
       throw error;
     });
     const isWhole = topic.logs.every((log) => !log.error);

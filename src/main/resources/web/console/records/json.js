@@ -1,6 +1,6 @@
 // JSON is laid out from its text and never from parsed values, so that numbers keep every digit.
 import { h } from "../ui/dom.js";
-import { spaced } from "./spaces.js";
+import { spaced } from "../ui/spaces.js";
 
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
 const TOKENS = new RegExp(`${STRING}|\\{\\s*\\}|\\[\\s*\\]|[[\\]{},:]|[^\\s"[\\]{},:]+`, "g");

@@ -14,7 +14,7 @@ import { recordDrawer } from "./drawer.js";
 import { filterField } from "./filter-field.js";
 import { Latest, MOST_KEYS } from "./latest.js";
 import { linkBadge } from "./live-list.js";
-import { shown, shownKey } from "./rows.js";
+import { oneLine, shown, shownKey } from "./rows.js";
 
 const PAINT_MS = 250;
 
@@ -102,8 +102,8 @@ function keysTable(open, ifNone) {
     key: (/** @type {KeyRow} */ row) => row.id,
     empty: ifNone,
     columns: [
-      { title: "Key", cell: keyLink, order: (row) => row.id },
-      { title: "Value", cell: (row) => row.value && shown(row.value) },
+      { title: "Key", cell: (row) => oneLine(keyLink(row)), order: (row) => row.id },
+      { title: "Value", cell: (row) => row.value && oneLine(shown(row.value)) },
       { title: "Time", class: "number wide", cell: (row) => time(row.timestamp), order: (row) => row.timestamp },
     ],
   });

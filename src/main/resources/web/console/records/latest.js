@@ -13,7 +13,7 @@ const SAMPLE_KEYS = 50;
 const MOST_FILTER_CHARACTERS = 4096;
 const BUFFER_RECORDS = 200;
 
-/** `id` tells it from every other key. @typedef {Row & { id: string }} KeyRow */
+/** `id` tells it from every other key. @typedef {Row & { id: string, literal: string }} KeyRow */
 
 export class Latest {
   /** Set by every change, for whoever shows them to clear. */
@@ -86,7 +86,6 @@ export class Latest {
     this.#subscription = this.#client.subscribe(this.#topic, {
       from: "snapshot",
       filter: filter || undefined,
-      raw: true,
       buffer: BUFFER_RECORDS,
       onReset: () => this.#clear(),
       onCaughtUp: () => (this.isChanged = true),
@@ -105,10 +104,12 @@ export class Latest {
 
   /** @param {StoredRecord} record */
   #apply(record) {
-    const id = literalOf(record);
-    if (id === undefined) return;
+    const literal = literalOf(record);
+    if (literal === undefined) return;
+    // The same key in two schemas has other bytes, and so is two keys.
+    const id = record.keySchema ? `${literal} ${Object.values(record.keySchema).join(" ")}` : literal;
     const [row, size] = [rowOf(record), this.#byKey.size];
-    if (row.value) this.#byKey.set(id, { ...row, id });
+    if (row.value) this.#byKey.set(id, { ...row, id, literal });
     else this.#byKey.delete(id);
     this.#keyCharacters += (this.#byKey.size - size) * id.length;
     if (this.#byKey.size !== size) this.#order = null;
@@ -122,8 +123,8 @@ export class Latest {
     const sample = [];
     /** @param {string[]} keys */
     const filterFor = (keys) => `key in [${keys}]${this.#filter && ` && (${this.#filter}\n)`}`;
-    for (const id of this.#byKey.keys()) {
-      if (filterFor([...sample, id]).length <= MOST_FILTER_CHARACTERS) sample.push(id);
+    for (const { literal } of this.#byKey.values()) {
+      if (filterFor([...sample, literal]).length <= MOST_FILTER_CHARACTERS) sample.push(literal);
       if (sample.length === SAMPLE_KEYS) break;
     }
     return sample.length > 0 ? filterFor(sample) : "false";
@@ -133,8 +134,10 @@ export class Latest {
 /**
  * The record's key as a filter spells it.
  * @param {StoredRecord} record
+ * @returns {string | undefined}
  */
-function literalOf({ key, keyBase64 }) {
+function literalOf({ key, keyBase64, keySchema }) {
+  if (keySchema) return /** @type {string} */ (key);
   if (keyBase64 !== undefined) return `b"\\x${hex(decodeBase64(keyBase64)).replaceAll(" ", "\\x")}"`;
   return key === undefined ? undefined : JSON.stringify(key);
 }

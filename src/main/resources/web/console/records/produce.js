@@ -1,10 +1,12 @@
 // The form that writes one record.
-/** @import { Header, NewRecord } from "../../millrace.js" */
+/** @import { Header } from "../../millrace.js" */
 /** @import { Topic } from "../app/types.js" */
 import { codeOf, messageOf, passes, produce } from "../app/api.js";
+import { schemaChoice } from "../schemas/choice.js";
 import { field, fieldRow, input, numberIn, numberInput, openForm, select, shownFor } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { toast } from "../ui/parts.js";
+import { isJson } from "./json.js";
 import { hex } from "./payload.js";
 
 const FORMATS = [
@@ -26,20 +28,28 @@ export function openProduce(topic) {
   const format = select(FORMATS);
   const value = h("textarea", { rows: 7, spellcheck: "false" });
   const headers = h("textarea", { rows: 2, spellcheck: "false" });
+  const schemas = schemaChoice(name);
   const submit = async () => {
-    const place = await send({
-      key: key.value || undefined,
-      partition: numberIn(partition),
-      headers: readHeaders(headers.value),
-      ...readPayload(format.value, value.value),
-    });
+    const schema = format.value === "json" ? schemas.value.chosen() : undefined;
+    const keySchema = key.value ? schemas.key.chosen() : undefined;
+    const { text, base64 } = readPayload(format.value, value.value);
+    const fields = { partition: numberIn(partition), headers: readHeaders(headers.value), base64, schema, keySchema };
+    // What a schema encodes goes as it was typed, so that its numbers keep every digit.
+    const parts = [
+      JSON.stringify({ ...fields, text: schema ? undefined : text }).slice(1, -1),
+      key.value && `"key":${keySchema && isJson(key.value) ? key.value : JSON.stringify(key.value)}`,
+      schema && `"value":${text}`,
+    ];
+    const place = await send(`{${parts.filter(Boolean)}}`);
     toast(`Stored in partition ${place.partition} at offset ${place.offset}`);
   };
   openForm(
     { title: `Produce to ${name}`, action: "Produce", submit },
     field("Key", key),
+    schemas.key.element,
     fieldRow(field("Format", format), field("Partition", partition)),
     shownFor(format, ["json", "text", "base64"], field("Value", value)),
+    shownFor(format, ["json"], h("div", { class: "optional" }, schemas.value.element)),
     field("Headers", headers, "One a line, as name: value. Any further spaces are kept."),
   );
 }
@@ -52,9 +62,8 @@ export function openProduce(topic) {
 function sender(topic) {
   /** The records that got no answer, and so may be stored. @type {Map<string, { key: string, sentMs: number }>} */
   const inDoubt = new Map();
-  /** @param {NewRecord} record */
-  return async (record) => {
-    const content = JSON.stringify(record);
+  /** @param {string} content The record as JSON. */
+  return async (content) => {
     const attempt = inDoubt.get(content) ?? { key: randomKey(), sentMs: Date.now() };
     if (Date.now() - attempt.sentMs > KEY_LIFETIME_MS) {
       inDoubt.delete(content);
@@ -64,7 +73,7 @@ function sender(topic) {
       );
     }
     try {
-      return await produce(topic, record, attempt.key);
+      return await produce(topic, content, attempt.key);
     } catch (error) {
       if (!passes(error) && codeOf(error) !== "internal") throw error;
       inDoubt.set(content, attempt);

@@ -144,7 +144,6 @@ export class Tail {
     const subscription = (this.#subscription = this.#client.subscribe(topic, {
       from: { offsets: this.#offsets ?? {}, topicId: this.#topicId },
       filter: terms.filter(Boolean).join(" && ") || undefined,
-      raw: true,
       buffer: BUFFER_RECORDS,
       onGap: (gap) => this.#listener.gap(gap, this.#position()),
     }));

@@ -5,6 +5,7 @@ import { href } from "../app/links.js";
 import { poll } from "../app/poll.js";
 import { h, patch } from "./dom.js";
 import { visible } from "./format.js";
+import { spaced } from "./spaces.js";
 
 /** @typedef {"good" | "warn" | "bad" | "info" | "plain"} Tone */
 
@@ -13,9 +14,11 @@ const FAILURES = {
   unreachable: "No connection",
   unavailable: "Not known just now",
   unknown_topic: "There is no such topic",
+  unknown_subject: "There is no such subject",
   unknown_group: "There is no such group",
   unknown_pipe: "There is no such pipe",
   no_audit: "There is no audit trail",
+  registry_off: "The schemas are in another registry",
   forbidden: "Not allowed",
 };
 
@@ -29,7 +32,7 @@ export const muted = (...content) => h("span", { class: "muted" }, ...content);
 export const button = (label, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, label);
 
 /** @type {(section: string, name: string) => HTMLElement} */
-export const nameLink = (section, name) => h("a", { class: "name", href: href([section, name]) }, visible(name));
+export const nameLink = (section, name) => h("a", { class: "name", href: href([section, name]) }, spaced(name));
 
 /** @type {(title: string, ...content: Content[]) => HTMLElement} */
 export const empty = (title, ...content) =>
@@ -56,7 +59,7 @@ export function heading(title, { parent, beside, actions } = {}) {
     "header",
     { class: "heading" },
     parent && h("a", { class: "parent", href: href([parent.toLowerCase()]) }, parent),
-    h("h1", {}, visible(title)),
+    h("h1", {}, spaced(title)),
     beside,
     h("div", { class: "actions" }, actions),
   );
@@ -83,12 +86,13 @@ export function live(signal, { load, show, known }, ...content) {
   const body = h("div", { class: "stack", hidden: true }, ...content);
   /** @param {T} loaded */
   const reveal = (loaded) => {
-    [state.hidden, body.hidden] = [true, false];
+    [state.hidden, body.hidden, state.className] = [true, false, ""];
     show(loaded);
   };
   /** @param {unknown} error */
   const fail = (error) => {
     [state.hidden, body.hidden] = [false, true];
+    state.className = codeOf(error).startsWith("unknown_") ? "failed gone" : "failed";
     patch(state, failure(error, passes(error) && "Trying again…"));
   };
   if (known) reveal(known);

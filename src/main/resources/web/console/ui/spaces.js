@@ -1,6 +1,6 @@
 // Text in which white space counts, as in a key, where "a" and "a " are two keys.
-import { h } from "../ui/dom.js";
-import { codePoint } from "../ui/format.js";
+import { h } from "./dom.js";
+import { codePoint } from "./format.js";
 
 /** What passes for a space or a line end, and is neither. */
 const LOOK_ALIKES = /[^\S \t\n]/g;
