@@ -45,7 +45,10 @@ class ExternalRegistryTest {
           .put("version", 1);
       registry.register(topic + "-value", outer);
       int laterId = registry.register("later", avro("'int'"));
-      http.produce(topic, "{'value':{'in':{'n':1}},'schema':{'subject':'" + topic + "-value'}}");
+      String record = "{'value':{'in':{'n':1}},'schema':{'subject':'" + topic + "-value'}}";
+      JsonNode stored = http.produce(topic, record, "Idempotency-Key", "once");
+      registry.register(topic + "-value", avroRecord("Outer"));
+      assertThat(http.produce(topic, record, "Idempotency-Key", "once")).isEqualTo(stored);
       http.call("POST", "/v1/topics/" + topic + "/records", "{'records':[" + framed(laterId) + "]}")
           .error(400, "bad_request");
       http.call("PATCH", "/v1/topics/" + topic, "{'settings':{'schema.validation':'none'}}")

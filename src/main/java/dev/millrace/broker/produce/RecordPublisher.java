@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -97,9 +98,14 @@ public final class RecordPublisher {
                 ? topics.findForWrite(principal, topicName)
                 : topics.requireForWrite(principal, topicName, topicId))
             .compose(
-                topic ->
-                    prepare(principal, topic, records)
-                        .map(encoded -> place(principal, topic, encoded, idempotencyKey)));
+                topic -> {
+                  topics.requireWritable(principal, topic);
+                  // How records under a key are prepared depends on whether they are a repeat.
+                  return idempotencyKey == null
+                      ? prepare(principal, topic, records)
+                          .map(encoded -> place(principal, topic, encoded, null))
+                      : Future.succeededFuture(place(principal, topic, records, idempotencyKey));
+                });
     return new Publication(
         begun.compose(Publication::sequenced).otherwiseEmpty(), begun.compose(Publication::stored));
   }
@@ -109,9 +115,11 @@ public final class RecordPublisher {
     return topics
         .findForWrite(principal, topicName)
         .compose(
-            topic ->
-                prepare(principal, topic, records)
-                    .compose(encoded -> planWithoutKey(topic, encoded)))
+            topic -> {
+              topics.requireWritable(principal, topic);
+              return prepare(principal, topic, records)
+                  .compose(encoded -> planWithoutKey(topic, encoded));
+            })
         .mapEmpty();
   }
 
@@ -121,9 +129,7 @@ public final class RecordPublisher {
     return store(Principal.NODE, Future.succeededFuture(topic), records, idempotencyKey).stored();
   }
 
-  private Future<List<ProduceRecord>> prepare(
-      Principal principal, Topic topic, List<ProduceRecord> records) {
-    topics.requireWritable(principal, topic);
+  private Future<List<ProduceRecord>> prepare(Principal principal, Topic topic, List<ProduceRecord> records) {
     return schemas
         .encoder()
         .encode(principal, records)
@@ -235,8 +241,21 @@ public final class RecordPublisher {
     return findEarlier(topic, producerId)
         .compose(
             earlier ->
-                loop.computeWorkers()
-                    .run(() -> repeatOrNew(earlier, topic, records, producerId, nowMs)));
+                earlier.isEmpty()
+                    ? prepare(principal, topic, records)
+                        .compose(encoded -> planFirst(topic, encoded, producerId, nowMs))
+                    : planRepeat(principal, topic, records, earlier, producerId, nowMs));
+  }
+
+  private Future<PartitionedBatches> planFirst(
+      Topic topic, List<ProduceRecord> records, long producerId, long nowMs) {
+    int count = topic.partitions().size();
+    return loop.computeWorkers()
+        .run(
+            () -> {
+              IdempotencyKeyWrite write = IdempotencyHash.fingerprint(records).toWrite(count);
+              return PartitionedBatches.withKey(topic, records, producerId, write, count, nowMs);
+            });
   }
 
   /**
@@ -263,35 +282,47 @@ public final class RecordPublisher {
    * Two requests that raced under one key may both be stored, in different partitions. Either may
    * be repeated.
    */
-  private static PartitionedBatches repeatOrNew(
+  private Future<PartitionedBatches> planRepeat(
+      Principal principal,
+      Topic topic,
+      List<ProduceRecord> records,
+      List<IdempotencyKeyWrite> earlier,
+      long producerId,
+      long nowMs) {
+    return schemas
+        .encoder()
+        .findEncoding(
+            principal, records, encoded -> asRepeat(earlier, topic, encoded, producerId, nowMs))
+        .recover(failure -> Future.failedFuture(refusalOfRepeat(BrokerException.of(failure))))
+        .map(plan -> plan.orElseThrow(IdempotencyKeyWrite::reusedError));
+  }
+
+  private static Optional<PartitionedBatches> asRepeat(
       List<IdempotencyKeyWrite> earlier,
       Topic topic,
       List<ProduceRecord> records,
       long producerId,
       long nowMs) {
     RequestFingerprint fingerprint = IdempotencyHash.fingerprint(records);
-    int count = topic.partitions().size();
     for (IdempotencyKeyWrite write : earlier) {
-      OptionalInt countThen = fingerprint.partitionCountOf(write, count);
+      OptionalInt countThen = fingerprint.partitionCountOf(write, topic.partitions().size());
       if (countThen.isPresent()) {
-        try {
-          return PartitionedBatches.withKey(
-              topic, records, producerId, write, countThen.getAsInt(), nowMs);
-        } catch (BrokerException refusal) {
-          // The refusal itself would say that nothing is stored, and invite a write under a new
-          // key.
-          throw new BrokerException(
-              ErrorCode.UNKNOWN_SERVER_ERROR,
-              "An earlier attempt stored some or all of these records, which the topic now refuses: "
-                  + refusal.getMessage());
-        }
+        return Optional.of(
+            PartitionedBatches.withKey(
+                topic, records, producerId, write, countThen.getAsInt(), nowMs));
       }
     }
-    if (!earlier.isEmpty()) {
-      throw IdempotencyKeyWrite.reusedError();
-    }
-    return PartitionedBatches.withKey(
-        topic, records, producerId, fingerprint.toWrite(count), count, nowMs);
+    return Optional.empty();
+  }
+
+  /** The refusal itself would say that nothing is stored, and invite a write under a new key. */
+  private static BrokerException refusalOfRepeat(BrokerException refusal) {
+    return refusal.code().isRetriable()
+        ? refusal
+        : new BrokerException(
+            ErrorCode.UNKNOWN_SERVER_ERROR,
+            "An earlier attempt stored some or all of these records, which the topic now refuses: "
+                + refusal.getMessage());
   }
 
   private Future<List<PartitionOffset>> send(PartitionedBatches plan) {

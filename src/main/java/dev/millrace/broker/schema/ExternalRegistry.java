@@ -69,6 +69,15 @@ final class ExternalRegistry implements SchemaDirectory {
   }
 
   @Override
+  public Future<List<Integer>> versionsOf(String subject) {
+    return http.get(
+            numbers -> numbers.items().stream().map(it -> (int) it.wholeNumber(1, Integer.MAX_VALUE)).sorted().toList(),
+            "",
+            "subjects", subject, "versions")
+        .map(found -> found.orElse(List.of()));
+  }
+
+  @Override
   public Future<Boolean> hasVersionWith(String subject, int id) {
     return http.get(
             names -> names.items().stream().map(JsonValue::string).anyMatch(subject::equals),

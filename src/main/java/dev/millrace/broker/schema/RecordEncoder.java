@@ -20,11 +20,21 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.LinkedHashSet;
+import java.util.function.Function;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import dev.millrace.model.BrokerException;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the JSON of records that choose a schema into that schema's bytes. */
 public final class RecordEncoder {
+  private static final int RECENT_VERSIONS = 4;
+  private static final int MAX_COMBINATIONS = 16;
+
   private final Loop loop;
   private final SchemaResolver resolver;
   private final SubjectRights rights;
@@ -37,6 +47,41 @@ public final class RecordEncoder {
 
   /** Complete at once if none chooses a schema. One that does not fit fails them all. */
   public Future<List<ProduceRecord>> encode(Principal principal, List<ProduceRecord> records) {
+    Set<SchemaChoice> choices = choicesOf(records);
+    if (choices.isEmpty()) {
+      return Future.succeededFuture(records);
+    }
+    Map<SchemaChoice, Integer> ids = new HashMap<>();
+    return Futures.forEach(choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
+        .compose(unused -> resolver.resolve(Set.copyOf(ids.values())))
+        .compose(schemas -> loop.computeWorkers().run(() -> encodeAll(records, ids, schemas)));
+  }
+
+  /**
+   * Encodes records that were encoded before, when other versions may have been the latest. It
+   * tries recent versions, newest first, until {@code recognize} gives a result, on a worker.
+   */
+  public <T> Future<Optional<T>> findEncoding(
+      Principal principal,
+      List<ProduceRecord> records,
+      Function<List<ProduceRecord>, Optional<T>> recognize) {
+    Map<SchemaChoice, List<Integer>> ids = new HashMap<>();
+    return Futures.forEach(
+            choicesOf(records),
+            choice -> recentIdsOf(principal, choice).onSuccess(recent -> ids.put(choice, recent)))
+        .compose(unused -> resolver.resolve(ids.values().stream().flatMap(List::stream).toList()))
+        .compose(
+            schemas ->
+                loop.computeWorkers()
+                    .run(
+                        () ->
+                            combinationsOf(ids).stream()
+                                .flatMap(each -> encodeIfFits(records, each, schemas).stream())
+                                .flatMap(encoded -> recognize.apply(encoded).stream())
+                                .findFirst()));
+  }
+
+  private static Set<SchemaChoice> choicesOf(List<ProduceRecord> records) {
     Set<SchemaChoice> choices = new HashSet<>();
     for (ProduceRecord record : records) {
       if (record.keySchema() != null) {
@@ -46,14 +91,57 @@ public final class RecordEncoder {
         choices.add(record.valueSchema());
       }
     }
-    if (choices.isEmpty()) {
-      return Future.succeededFuture(records);
+    return choices;
+  }
+
+  /** Newest first. */
+  private Future<List<Integer>> recentIdsOf(Principal principal, SchemaChoice choice) {
+    if (choice.id() != null || requireNonNullElse(choice.version(), Subject.LATEST) != Subject.LATEST) {
+      return idOf(principal, choice).map(id -> List.of(id));
     }
-    Map<SchemaChoice, Integer> ids = new HashMap<>();
-    return Futures.forEach(
-            choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
-        .compose(unused -> resolver.resolve(Set.copyOf(ids.values())))
-        .compose(schemas -> loop.computeWorkers().run(() -> encodeAll(records, ids, schemas)));
+    String subject = requireNonNull(choice.subject());
+    SchemaDirectory directory = resolver.directory();
+    Set<Integer> ids = new LinkedHashSet<>();
+    return idOf(principal, choice)
+        .onSuccess(ids::add)
+        .compose(unused -> directory.versionsOf(subject))
+        .compose(
+            versions ->
+                Futures.forEach(
+                    Lists.reverse(versions).stream().limit(RECENT_VERSIONS).toList(),
+                    version -> directory.idOf(subject, version).onSuccess(ids::add)))
+        .map(unused -> List.copyOf(ids));
+  }
+
+  /** Ways to give each choice one of its ids, those that go back the fewest versions first. */
+  private static List<Map<SchemaChoice, Integer>> combinationsOf(
+      Map<SchemaChoice, List<Integer>> ids) {
+    List<Map<SchemaChoice, Integer>> found = new ArrayList<>();
+    found.add(ImmutableMap.copyOf(Maps.transformValues(ids, recent -> recent.get(0))));
+    for (int i = 0; i < found.size(); i++) {
+      Map<SchemaChoice, Integer> newer = found.get(i);
+      ids.forEach(
+          (choice, recent) -> {
+            int before = recent.indexOf(newer.get(choice)) + 1;
+            if (before < recent.size() && found.size() < MAX_COMBINATIONS) {
+              Map<SchemaChoice, Integer> older = new HashMap<>(newer);
+              older.put(choice, recent.get(before));
+              if (!found.contains(older)) {
+                found.add(older);
+              }
+            }
+          });
+    }
+    return found;
+  }
+
+  private static Optional<List<ProduceRecord>> encodeIfFits(
+      List<ProduceRecord> records, Map<SchemaChoice, Integer> ids, SchemaSet schemas) {
+    try {
+      return Optional.of(encodeAll(records, ids, schemas));
+    } catch (BrokerException misfit) {
+      return Optional.empty();
+    }
   }
 
   private Future<Integer> idOf(Principal principal, SchemaChoice choice) {

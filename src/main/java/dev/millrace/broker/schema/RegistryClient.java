@@ -58,6 +58,11 @@ public final class RegistryClient implements SchemaDirectory {
   }
 
   @Override
+  public Future<List<Integer>> versionsOf(String subject) {
+    return subject(subject).map(found -> found.versions(false).stream().map(Subject.Version::number).toList());
+  }
+
+  @Override
   public Future<Boolean> hasVersionWith(String subject, int id) {
     return subject(subject)
         .map(found -> found.versions(false).stream().anyMatch(it -> it.id() == id));

@@ -22,6 +22,9 @@ public interface SchemaDirectory {
   /** Of a live version, which may be {@link Subject#LATEST}. Fails if there is none. */
   Future<Integer> idOf(String subject, int version);
 
+  /** The numbers of the subject's live versions, in ascending order. */
+  Future<List<Integer>> versionsOf(String subject);
+
   /** Whether a live version of the subject has the schema. */
   Future<Boolean> hasVersionWith(String subject, int id);
 }
