@@ -9,6 +9,7 @@ import { wholeNumber } from "./options.js";
 import { Timer } from "./timing.js";
 
 const FINAL_COMMIT_MS = 5_000;
+const REBALANCE_TIMEOUT_MS = 300_000;
 
 /** A consumer in a group. It delivers records only while their partition is assigned to it. */
 export class GroupConsumer extends Consumer {
@@ -29,8 +30,8 @@ export class GroupConsumer extends Consumer {
   /** @param {ConstructorParameters<typeof Consumer>} given */
   constructor(...given) {
     super(...given);
-    const { rebalanceTimeoutMs } = this.options;
-    if (rebalanceTimeoutMs != null) this.#rebalanceTimeoutMs = wholeNumber("rebalanceTimeoutMs", rebalanceTimeoutMs);
+    const timeoutMs = this.options.rebalanceTimeoutMs ?? REBALANCE_TIMEOUT_MS;
+    this.#rebalanceTimeoutMs = wholeNumber("rebalanceTimeoutMs", timeoutMs);
   }
 
   /** @override */

@@ -65,6 +65,14 @@ class GroupMembersTest extends WebTestBase {
   }
 
   @Test
+  void aMemberThatStatesNoTimeAndIgnoresRevokeHoldsUpNobodyForLong() {
+    String topic = broker.topic(2);
+    TestWebSocketClient deaf = join(topic, "'name':'deaf'");
+    assertThat(deaf.expect("assigned").get("partitions")).hasSize(2);
+    assertThat(join(topic, "'name':'second'").expect("assigned").get("partitions")).hasSize(1);
+  }
+
+  @Test
   void theStartIsCommittedSoThatFromAppliesOnlyOnce() {
     String topic = topicOf(1, 5);
     TestWebSocketClient first = join(topic, "'from':'latest'");

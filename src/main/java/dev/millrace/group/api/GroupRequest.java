@@ -11,9 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A request about one group, for the coordinator that the group id maps to. */
 public interface GroupRequest<R> extends Request<R> {
-  /** For a member that states none. It is the default of Kafka's {@code max.poll.interval.ms}. */
-  int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;
-
   int MAX_ID_LENGTH = 1024;
 
   /** Groups whose names start with this hold the positions of pipes, which never expire. */

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.group.api.ConsumerGroupHeartbeat;
 import dev.millrace.group.api.ConsumerGroupHeartbeat.HeartbeatResult;
-import dev.millrace.group.api.GroupRequest;
 import dev.millrace.group.api.MemberIdAndEpoch;
 import dev.millrace.group.common.GroupContext;
 import dev.millrace.group.common.GroupCoordinatorConfig;
@@ -35,6 +34,9 @@ import org.jspecify.annotations.Nullable;
  * does not affect.
  */
 final class KafkaMembers {
+  /** For a member that states none. It is the default of Kafka's {@code max.poll.interval.ms}. */
+  private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;
+
   private static final int FAST_INTERVAL_MS = 400;
   private static final int SLOW_INTERVAL_MS = 5_000;
 
@@ -182,7 +184,7 @@ final class KafkaMembers {
             claim.instanceId(),
             null,
             request.client(),
-            GroupRequest.DEFAULT_REBALANCE_TIMEOUT_MS,
+            DEFAULT_REBALANCE_TIMEOUT_MS,
             List.of(),
             "",
             "");

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.config.Secret;
-import dev.millrace.group.api.GroupRequest;
 import dev.millrace.json.JsonFields;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
@@ -22,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A client's parsed WebSocket message. */
 record SocketRequest(@Nullable String id, SocketCommand command) {
+  /** Short, since a client that states no time may never answer a {@code revoke}. */
+  private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 5_000;
+
   /**
    * Never fails: a bad message becomes a {@link SocketCommand.Invalid}, with its id if it has one.
    */
@@ -113,7 +115,7 @@ record SocketRequest(@Nullable String id, SocketCommand command) {
         fields
             .find("rebalanceTimeoutMs")
             .map(value -> (int) value.wholeNumber(1, Integer.MAX_VALUE))
-            .orElse(GroupRequest.DEFAULT_REBALANCE_TIMEOUT_MS),
+            .orElse(DEFAULT_REBALANCE_TIMEOUT_MS),
         fields.find("credit").map(SocketRequest::count).orElse(Subscription.UNLIMITED),
         fields.find("raw").map(JsonValue::bool).orElse(false));
   }
