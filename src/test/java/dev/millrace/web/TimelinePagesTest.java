@@ -127,6 +127,29 @@ class TimelinePagesTest extends WebTestBase {
   }
 
   @Test
+  void aRangeThatIsEmptyHasItsOffsetsAtItsEnds() {
+    String topic = write(2, 20, n -> record(n, n % 2, n));
+    deleteBefore(topic, 8);
+    for (String query :
+        List.of(
+            "until=" + encode("{\"0\":2}"),
+            "order=newest&until=" + encode("{\"1\":50}"),
+            "order=newest&offsets=" + encode("{\"0\":3,\"1\":5}"))) {
+      JsonNode page = page(topic, query);
+      assertThat(page.get("offsets")).as(query).isEqualTo(page.get("ends"));
+    }
+  }
+
+  @Test
+  void manyPartitionsAreMergedWhetherRecordsAreSpreadOrComeInRuns() {
+    var random = new Random(3);
+    String topic =
+        write(150, 4000, n -> record(n, n < 2000 ? random.nextInt(150) : n / 300 * 7, n));
+    assertThat(values(pages(topic, "limit=40", 2))).isEqualTo(range(0, 80));
+    assertBothWays(topic, "limit=700", range(0, 4000));
+  }
+
+  @Test
   void eachRecordThatAFilterFailsOnIsCountedOnOnePage() {
     String topic = write(3, 300, n -> n % 3 == 0 ? "{'text':'x'}" : record(n, n % 2, n));
     for (String order : List.of("oldest", "newest")) {

@@ -129,7 +129,8 @@ public final class RecordPublisher {
     return store(Principal.NODE, Future.succeededFuture(topic), records, idempotencyKey).stored();
   }
 
-  private Future<List<ProduceRecord>> prepare(Principal principal, Topic topic, List<ProduceRecord> records) {
+  private Future<List<ProduceRecord>> prepare(
+      Principal principal, Topic topic, List<ProduceRecord> records) {
     return schemas
         .encoder()
         .encode(principal, records)

@@ -71,9 +71,15 @@ final class ExternalRegistry implements SchemaDirectory {
   @Override
   public Future<List<Integer>> versionsOf(String subject) {
     return http.get(
-            numbers -> numbers.items().stream().map(it -> (int) it.wholeNumber(1, Integer.MAX_VALUE)).sorted().toList(),
+            numbers ->
+                numbers.items().stream()
+                    .map(it -> (int) it.wholeNumber(1, Integer.MAX_VALUE))
+                    .sorted()
+                    .toList(),
             "",
-            "subjects", subject, "versions")
+            "subjects",
+            subject,
+            "versions")
         .map(found -> found.orElse(List.of()));
   }
 

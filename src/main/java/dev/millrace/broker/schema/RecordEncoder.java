@@ -3,9 +3,13 @@ package dev.millrace.broker.schema;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
 import dev.millrace.json.JsonValue;
+import dev.millrace.model.BrokerException;
 import dev.millrace.model.Principal;
 import dev.millrace.record.ProduceRecord;
 import dev.millrace.record.SchemaChoice;
@@ -18,16 +22,12 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.LinkedHashSet;
 import java.util.function.Function;
-import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Lists;
-import com.google.common.collect.Maps;
-import dev.millrace.model.BrokerException;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the JSON of records that choose a schema into that schema's bytes. */
@@ -52,7 +52,8 @@ public final class RecordEncoder {
       return Future.succeededFuture(records);
     }
     Map<SchemaChoice, Integer> ids = new HashMap<>();
-    return Futures.forEach(choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
+    return Futures.forEach(
+            choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
         .compose(unused -> resolver.resolve(Set.copyOf(ids.values())))
         .compose(schemas -> loop.computeWorkers().run(() -> encodeAll(records, ids, schemas)));
   }
@@ -96,7 +97,8 @@ public final class RecordEncoder {
 
   /** Newest first. */
   private Future<List<Integer>> recentIdsOf(Principal principal, SchemaChoice choice) {
-    if (choice.id() != null || requireNonNullElse(choice.version(), Subject.LATEST) != Subject.LATEST) {
+    if (choice.id() != null
+        || requireNonNullElse(choice.version(), Subject.LATEST) != Subject.LATEST) {
       return idOf(principal, choice).map(id -> List.of(id));
     }
     String subject = requireNonNull(choice.subject());

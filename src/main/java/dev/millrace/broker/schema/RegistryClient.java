@@ -59,7 +59,8 @@ public final class RegistryClient implements SchemaDirectory {
 
   @Override
   public Future<List<Integer>> versionsOf(String subject) {
-    return subject(subject).map(found -> found.versions(false).stream().map(Subject.Version::number).toList());
+    return subject(subject)
+        .map(found -> found.versions(false).stream().map(Subject.Version::number).toList());
   }
 
   @Override

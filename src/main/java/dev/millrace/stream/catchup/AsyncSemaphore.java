@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 
 /**
  * Limits how many tasks run at once across all loops, first come, first served. The queue is
- * bounded by its users: a subscription waits for two permits at most.
+ * bounded by its users: a subscription waits for two permits at most, and a page for 32.
  */
 public final class AsyncSemaphore {
   private final Queue<Runnable> waiting = new ArrayDeque<>();

@@ -48,6 +48,7 @@ public final class CatchUpReader {
             principal,
             version,
             offset,
+            DecodedChunk.READ_BYTES,
             selection,
             span -> renderAndCache(version, span, offset, selection));
   }
@@ -55,18 +56,19 @@ public final class CatchUpReader {
   /** Runs {@code work} on a worker, with the span that holds the offset. */
   public <T> Future<T> readSpan(
       Principal principal, PartitionVersion version, long offset, Function<RecordSpan, T> work) {
-    return readSpan(permits.indexed(), principal, version, offset, work);
+    return readSpan(permits.indexed(), principal, version, offset, DecodedChunk.READ_BYTES, work);
   }
 
-  /** The same, for work that applies the selection's filter. */
+  /** The same, for work that applies the selection's filter. It reads about {@code bytes}. */
   public <T> Future<T> readSpan(
       Principal principal,
       PartitionVersion version,
       long offset,
+      int bytes,
       Selection selection,
       Function<RecordSpan, T> work) {
     AsyncSemaphore queue = selection.isIndexed() ? permits.indexed() : permits.unindexed();
-    return readSpan(queue, principal, version, offset, work);
+    return readSpan(queue, principal, version, offset, bytes, work);
   }
 
   private <T> Future<T> readSpan(
@@ -74,19 +76,18 @@ public final class CatchUpReader {
       Principal principal,
       PartitionVersion version,
       long offset,
+      int bytes,
       Function<RecordSpan, T> work) {
     return queue.run(
         broker.loop(),
         () ->
-            load(principal, version, offset)
-                .compose(
-                    chunk ->
-                        broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
+            load(principal, version, offset, bytes)
+                .compose(chunk -> broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
                 .compose(
                     chunk -> spare.run(broker.loop(), () -> work.apply(chunk.spanAt(offset)))));
   }
 
-  private Future<DecodedChunk> load(Principal principal, PartitionVersion version, long offset) {
+  private Future<DecodedChunk> load(Principal principal, PartitionVersion version, long offset, int bytes) {
     DecodedChunk cached = cache.findChunk(version, offset, clockMs.getAsLong());
     if (cached != null) {
       return Future.succeededFuture(cached);
@@ -96,7 +97,7 @@ public final class CatchUpReader {
             version.partition(),
             PartitionRequest.ANY_EPOCH,
             offset,
-            DecodedChunk.READ_BYTES,
+            bytes,
             true,
             true);
     // Unscoped, because the subscription's selection applies the filter that the token forces.

@@ -10,6 +10,7 @@ import dev.millrace.model.Principal;
 import dev.millrace.stream.catchup.CatchUpReader;
 import dev.millrace.stream.catchup.PartitionVersion;
 import dev.millrace.stream.catchup.ReadRetries;
+import dev.millrace.stream.render.DecodedChunk;
 import dev.millrace.stream.render.Selection;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
@@ -27,7 +28,9 @@ final class PartitionScanner {
       boolean isBackward,
       TimelineSink sink) {}
 
-  private static final long FIRST_WINDOW = 128;
+  private static final long FIRST_FILTERED_WINDOW = 128;
+  private static final int MIN_READ_BYTES = 4 << 10;
+  private static final int RECORDS_GROWTH = 4;
 
   /** A backward scan that needs more is given up for a narrower one, so that each is short. */
   private static final int MAX_SPANS = 8;
@@ -50,8 +53,13 @@ final class PartitionScanner {
   /** Whether the next scan begins with a match, whose timestamp is then known exactly. */
   private boolean isAtMatch;
 
-  /** How many offsets the next backward scan covers. */
-  private long window = FIRST_WINDOW;
+  /** How many offsets the next backward scan covers. 0 before the first. */
+  private long window;
+
+  /** These two grow from the partition's share, in case it has more of the page than that. */
+  private int maxRecords;
+
+  private int readBytes;
 
   private long unevaluatedBeforeScan;
   private int consecutiveFailures;
@@ -109,10 +117,17 @@ final class PartitionScanner {
     return failure;
   }
 
-  /** Reads ahead once. It may find nothing, and after a passing fault it only waits a little. */
-  Future<Void> scan(long maxBytes) {
+  /**
+   * Reads ahead once, by this partition's share of the records and bytes. It may find nothing, and
+   * after a passing fault it only waits a little.
+   */
+  Future<Void> scan(int shareOfRecords, long shareOfBytes) {
+    maxRecords =
+        Math.min(context.sink().room(), Math.max(shareOfRecords, RECORDS_GROWTH * maxRecords));
+    long wantedBytes = Math.max(2 * shareOfBytes, isAtMatch ? readBytes : 2L * readBytes);
+    readBytes = (int) Math.min(DecodedChunk.READ_BYTES, Math.max(MIN_READ_BYTES, wantedBytes));
     // A match that is too large to hold is read only when its turn has come.
-    var capacity = new Scan.Capacity(context.sink().room(), maxBytes, isAtMatch);
+    var capacity = new Scan.Capacity(maxRecords, shareOfBytes, isAtMatch);
     return context
         .broker()
         .reads()
@@ -147,6 +162,10 @@ final class PartitionScanner {
     if (!context.isBackward()) {
       return new Scan(context.selection(), false, capacity, scanned, end);
     }
+    if (window == 0) {
+      window =
+          context.selection().filter() == null ? capacity.records() + 1 : FIRST_FILTERED_WINDOW;
+    }
     long from = Math.max(Math.max(logStart, end), scanned - window);
     return new Scan(context.selection(), true, capacity, from, scanned);
   }
@@ -158,6 +177,7 @@ final class PartitionScanner {
             context.principal(),
             version,
             next.reached(),
+            readBytes,
             context.selection(),
             span -> next.read(span, loop::monotonicMs))
         .compose(

@@ -117,6 +117,10 @@ final class Scan {
     Filter.Result result = record.test(selection.filter());
     if (result == Filter.Result.CANNOT_EVALUATE) {
       unevaluated.add(record.offset());
+    } else if (result == Filter.Result.MATCH
+        && !isBackward
+        && matches.size() == capacity.records()) {
+      leftOver = new Match(record.offset(), timestamp, new byte[0]);
     } else if (result == Filter.Result.MATCH) {
       keep(new Match(record.offset(), timestamp, record.json(selection.raw())));
     }

@@ -34,7 +34,11 @@ public final class Timeline {
           .thenComparingLong(PartitionScanner::position)
           .thenComparingInt(PartitionScanner::index);
 
-  private static final int MAX_SCANS_IN_FLIGHT = 4;
+  private static final int MAX_SCANS_IN_FLIGHT = 32;
+
+  /** Each may take long, and other readers queue behind them. */
+  private static final int MAX_UNINDEXED_SCANS_IN_FLIGHT = 4;
+
   private static final long MIN_READ_AHEAD_BYTES = 64 << 10;
   private static final long MAX_READ_AHEAD_BYTES = 4 << 20;
 
@@ -48,6 +52,7 @@ public final class Timeline {
   private final TimelineSink sink;
   private final ByteRateQuota quota;
   private final ClientThrottle throttle;
+  private final int maxScansInFlight;
   private final List<PartitionScanner> scanners = new ArrayList<>();
 
   /** The partitions that have more to read, but for those being scanned. */
@@ -70,6 +75,7 @@ public final class Timeline {
     this.range = range;
     this.sink = sink;
     loop = broker.loop();
+    maxScansInFlight = selection.isIndexed() ? MAX_SCANS_IN_FLIGHT : MAX_UNINDEXED_SCANS_IN_FLIGHT;
     quota = broker.quotas().reads();
     throttle = new ClientThrottle(loop, this::merge);
     waiting = new PriorityQueue<>(range.isBackward() ? OLDEST_FIRST.reversed() : OLDEST_FIRST);
@@ -143,13 +149,15 @@ public final class Timeline {
   /** Scans the partition that is next, and with it some that would have to be scanned soon. */
   private void scanNext() {
     List<PartitionScanner> next = new ArrayList<>();
-    long share = readAheadBytes / waiting.size();
+    long bytes = readAheadBytes / waiting.size();
+    // Above an even share, so that few partitions need a second scan.
+    int records = 1 + sink.room() * 3 / 2 / waiting.size();
     do {
       next.add(waiting.remove());
-    } while (next.size() < MAX_SCANS_IN_FLIGHT
+    } while (next.size() < maxScansInFlight
         && !waiting.isEmpty()
         && isSearching(waiting.element()));
-    Future.join(next.stream().map(scanner -> scanner.scan(share)).toList())
+    Future.join(next.stream().map(scanner -> scanner.scan(records, bytes)).toList())
         .onComplete(
             unused -> {
               next.forEach(this::enqueue);

@@ -1,6 +1,7 @@
 package dev.millrace.stream.timeline;
 
 import dev.millrace.stream.seek.StartOffsets;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -15,7 +16,9 @@ import java.util.TreeMap;
 public record TimelineRange(
     SortedMap<Integer, Long> from, SortedMap<Integer, Long> to, boolean isBackward) {
   public static TimelineRange forward(StartOffsets start, Map<Integer, Long> until) {
-    return new TimelineRange(start.offsets(), lowered(start.ends(), until), false);
+    Map<Integer, Long> stops = new HashMap<>(until);
+    stops.replaceAll((index, stop) -> Math.max(stop, start.offsets().getOrDefault(index, stop)));
+    return new TimelineRange(start.offsets(), lowered(start.ends(), stops), false);
   }
 
   /** An {@code until} below the log's start is kept, so that the reader is told of the gap. */
@@ -23,7 +26,8 @@ public record TimelineRange(
       StartOffsets start, SortedMap<Integer, Long> logStarts, Map<Integer, Long> until) {
     SortedMap<Integer, Long> to = new TreeMap<>(logStarts);
     to.replaceAll(until::getOrDefault);
-    return new TimelineRange(lowered(start.offsets(), start.ends()), to, true);
+    SortedMap<Integer, Long> from = lowered(start.offsets(), start.ends());
+    return new TimelineRange(from, lowered(to, from), true);
   }
 
   private static SortedMap<Integer, Long> lowered(
