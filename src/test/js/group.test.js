@@ -130,7 +130,7 @@ test("a job that outlasts its member's rebalanceTimeoutMs goes to another", asyn
   const { second } = await revokeDuringJob(t, { rebalanceTimeoutMs: 100 });
 
   assert.deepEqual(await takeValues(second, 1), [7]);
-  assert.throws(() => join(t, "t", { rebalanceTimeoutMs: "5 s" }), RangeError);
+  assert.throws(() => join(t, "t", { rebalanceTimeoutMs: "5 s" }), TypeError);
 });
 
 test("onRevoke lets a member with manual commits save its work first", async (t) => {
