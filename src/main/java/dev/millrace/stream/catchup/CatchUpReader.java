@@ -82,24 +82,20 @@ public final class CatchUpReader {
         broker.loop(),
         () ->
             load(principal, version, offset, bytes)
-                .compose(chunk -> broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
+                .compose(
+                    chunk ->
+                        broker.schemas().resolver().resolve(chunk.schemaIds()).map(chunk::with))
                 .compose(
                     chunk -> spare.run(broker.loop(), () -> work.apply(chunk.spanAt(offset)))));
   }
 
-  private Future<DecodedChunk> load(Principal principal, PartitionVersion version, long offset, int bytes) {
+  private Future<DecodedChunk> load(
+      Principal principal, PartitionVersion version, long offset, int bytes) {
     DecodedChunk cached = cache.findChunk(version, offset, clockMs.getAsLong());
     if (cached != null) {
       return Future.succeededFuture(cached);
     }
-    var read =
-        new Read(
-            version.partition(),
-            PartitionRequest.ANY_EPOCH,
-            offset,
-            bytes,
-            true,
-            true);
+    var read = new Read(version.partition(), PartitionRequest.ANY_EPOCH, offset, bytes, true, true);
     // Unscoped, because the subscription's selection applies the filter that the token forces.
     return broker
         .reads()
