@@ -44,11 +44,11 @@ class ExternalRegistryTest {
           .put("subject", "a/b")
           .put("version", 1);
       registry.register(topic + "-value", outer);
-      int laterId = registry.register("later", avro("'int'"));
       String record = "{'value':{'in':{'n':1}},'schema':{'subject':'" + topic + "-value'}}";
       JsonNode stored = http.produce(topic, record, "Idempotency-Key", "once");
       registry.register(topic + "-value", avroRecord("Outer"));
       assertThat(http.produce(topic, record, "Idempotency-Key", "once")).isEqualTo(stored);
+      int laterId = registry.register("later", avro("'int'"));
       http.call("POST", "/v1/topics/" + topic + "/records", "{'records':[" + framed(laterId) + "]}")
           .error(400, "bad_request");
       http.call("PATCH", "/v1/topics/" + topic, "{'settings':{'schema.validation':'none'}}")
