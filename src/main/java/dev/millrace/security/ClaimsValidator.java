@@ -28,7 +28,7 @@ public record ClaimsValidator(
   public static final String GROUPS = "consumer_groups";
 
   /** How far the issuer's clock may be ahead. Expiry has no such grace. */
-  private static final long SKEW_MS = 60_000;
+  public static final long SKEW_MS = 60_000;
 
   /**
    * Throws an error that names the invalid claim. A claim that restricts access is never ignored.

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ProviderLoginTest {
   private static final KeyPair KEYS = ProviderTokensTest.newKeys();
   private static final String CLIENT_SECRET = "s3cret+with/signs";
+  private static final String CODE = "4/one-time";
   private static final String PAGE = "http://127.0.0.1/tools/";
 
   @AutoClose static ScriptedProvider provider;
@@ -166,6 +167,28 @@ class ProviderLoginTest {
   }
 
   @Test
+  void anErrorThatRepeatsTheRequestGivesNoSecretAway() throws Exception {
+    Attempt attempt = begin();
+    provider.refuseWithTheRequest("/token");
+    assertThat(callBack(attempt).error(503, "unavailable"))
+        .contains("Basic (hidden)", "code=(hidden)", "code_verifier=(hidden)");
+
+    provider.refuseWithTheRequest("/me");
+    assertThat(finish(attempt, idToken(KEYS, attempt, "{'groups':[]}")).error(503, "unavailable"))
+        .contains("Bearer (hidden)");
+  }
+
+  @Test
+  void aProvidersClockMayBeAheadInItsUserInfoToo() throws Exception {
+    Attempt attempt = begin();
+    long aheadSeconds = System.currentTimeMillis() / 1000 + 50;
+    provider.answer("/me", 200, json("{'sub':'ann','groups':['ops']}").put("iat", aheadSeconds));
+
+    assertThat(finish(attempt, idToken(KEYS, attempt, "{'groups':[]}")).json(200).get("groups"))
+        .hasToString("[\"ops\"]");
+  }
+
+  @Test
   void groupsThatCannotBeFetchedOpenNoSession() throws Exception {
     Attempt attempt = begin();
     provider.answer("/me", 500, json("{}"));
@@ -188,6 +211,10 @@ class ProviderLoginTest {
       Attempt attempt = attemptOf(authorize(http));
       other.answer("/token", 400, json("{'error':'invalid_grant'}"));
       callBack(http, attempt).error(401, "unauthorized");
+      assertThat(other.takeRequest("/token"))
+          .as("a public client's request")
+          .startsWith("null ")
+          .contains("client_id=console", "code_verifier=");
       assertThat(callBack(http, attempt).error(429, "unauthorized")).contains("Too many logins");
 
       JsonObject unsafe = other.description().put("authorization_endpoint", "javascript:void(0)");
@@ -249,7 +276,7 @@ class ProviderLoginTest {
 
   private static Response callBack(TestHttpClient http, Attempt attempt) {
     String body =
-        "{'redirectUri':'%s','state':'%s','code':'c'}".formatted(PAGE, attempt.get("state"));
+        "{'redirectUri':'%s','state':'%s','code':'%s'}".formatted(PAGE, attempt.get("state"), CODE);
     return http.call("POST", "/v1/session/callback", body, "Cookie", attempt.cookie());
   }
 

@@ -11,10 +11,11 @@ import java.net.InetSocketAddress;
 import java.security.KeyPair;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
 /** An OpenID Connect provider on loopback that gives the answers which a test sets. */
 final class ScriptedProvider implements AutoCloseable {
-  private record Answer(int status, String json) {}
+  private record Answer(int status, Function<String, JsonObject> toRequest) {}
 
   private final HttpServer server;
   private final Map<String, Answer> answers = new ConcurrentHashMap<>();
@@ -42,7 +43,15 @@ final class ScriptedProvider implements AutoCloseable {
   }
 
   void answer(String path, int status, JsonObject json) {
-    answers.put(path, new Answer(status, json.encode()));
+    answers.put(path, new Answer(status, request -> json));
+  }
+
+  void refuseWithTheRequest(String path) {
+    answers.put(
+        path,
+        new Answer(
+            400,
+            request -> JsonObject.of("error", "invalid_request", "error_description", request)));
   }
 
   /** The last one's Authorization header and body, or null. */
@@ -53,11 +62,12 @@ final class ScriptedProvider implements AutoCloseable {
   private void serve(HttpExchange exchange) throws IOException {
     String path = exchange.getRequestURI().getPath();
     String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
-    requests.put(path, exchange.getRequestHeaders().getFirst("Authorization") + " " + body);
-    Answer answer = answers.getOrDefault(path, new Answer(404, "{}"));
+    String request = exchange.getRequestHeaders().getFirst("Authorization") + " " + body;
+    requests.put(path, request);
+    Answer answer = answers.getOrDefault(path, new Answer(404, unused -> new JsonObject()));
     exchange.getResponseHeaders().set("Content-Type", "application/json");
     exchange.sendResponseHeaders(answer.status(), 0);
-    exchange.getResponseBody().write(answer.json().getBytes(UTF_8));
+    exchange.getResponseBody().write(answer.toRequest().apply(request).encode().getBytes(UTF_8));
     exchange.close();
   }
 

@@ -92,10 +92,7 @@ public final class OidcAuthenticator {
     return discover(vertx, loop)
         .compose(
             client ->
-                onLoop(
-                        loop,
-                        errors.explain(
-                            client.redeem(callback.attempt(), code), "exchange the code"))
+                onLoop(loop, client.redeem(callback.attempt(), code))
                     .compose(tokens -> identify(loop, client, callback.attempt(), tokens, host)))
         .andThen(
             ended -> {
@@ -115,9 +112,7 @@ public final class OidcAuthenticator {
         .compose(
             verified ->
                 verified.lacksGroups() && client.hasUserInfo()
-                    ? onLoop(
-                            loop, errors.explain(client.userInfo(tokens), "give the user's groups"))
-                        .map(verified::withGroupsFrom)
+                    ? onLoop(loop, client.userInfo(tokens)).map(verified::withGroupsFrom)
                     : Future.succeededFuture(verified.principal()));
   }
 

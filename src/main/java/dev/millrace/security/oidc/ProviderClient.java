@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.config.Secret;
 import dev.millrace.config.Settings;
+import dev.millrace.security.ClaimsValidator;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClientOptions;
@@ -26,11 +27,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class ProviderClient {
   private final OidcSettings settings;
+  private final ProviderErrors errors;
   private final OAuth2Options options;
   private final OAuth2Auth oauth;
 
   private ProviderClient(Vertx vertx, OidcSettings settings, OAuth2Options discovered) {
     this.settings = settings;
+    errors = new ProviderErrors(settings);
     options = discovered;
     if (issuer() == null) {
       throw new IllegalStateException("its discovery document names no issuer");
@@ -41,6 +44,8 @@ final class ProviderClient {
     if (hasUserInfo()) {
       requireSafe("userinfo_endpoint", options.getUserInfoPath());
     }
+    // The library checks the times in UserInfo too, and by default allows for no other clock.
+    options.getJWTOptions().setLeeway((int) (ClaimsValidator.SKEW_MS / 1000));
     // Without keys it decodes no token. With them it would, and would pass over an invalid one.
     oauth = OAuth2Auth.create(vertx, options);
   }
@@ -104,11 +109,18 @@ final class ProviderClient {
             .setCode(code)
             .setRedirectUri(attempt.redirectUri())
             .setCodeVerifier(attempt.codeVerifier());
-    return inTime(oauth.authenticate(credentials)).map(User::principal);
+    return errors.explain(
+        inTime(oauth.authenticate(credentials)).map(User::principal),
+        "exchange the code",
+        attempt.codeVerifier(),
+        code);
   }
 
   Future<JsonObject> userInfo(JsonObject tokens) {
-    return inTime(oauth.userInfo(User.create(tokens)));
+    return errors.explain(
+        inTime(oauth.userInfo(User.create(tokens))),
+        "give the user's groups",
+        tokens.getString("access_token", ""));
   }
 
   private <T> Future<T> inTime(Future<T> call) {

@@ -2,12 +2,15 @@ package dev.millrace.security.oidc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Iterables;
 import dev.millrace.config.Secret;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.ErrorCode;
 import io.vertx.core.Future;
 import java.net.ConnectException;
 import java.net.URLEncoder;
+import java.util.Base64;
+import java.util.List;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,13 +28,17 @@ record ProviderErrors(OidcSettings settings) {
     return refused("The identity provider did not let you in (" + oneLine(reason) + ")");
   }
 
-  /** {@code task} completes "The identity provider did not". */
-  <T> Future<T> explain(Future<T> call, String task) {
-    return call.recover(cause -> Future.failedFuture(errorOf(cause, task)));
+  /**
+   * Explains a call's failure. {@code task} completes "The identity provider did not".
+   *
+   * @param secrets what the call has sent, besides the client secret, that no message may quote
+   */
+  <T> Future<T> explain(Future<T> call, String task, String... secrets) {
+    return call.recover(cause -> Future.failedFuture(errorOf(cause, task, List.of(secrets))));
   }
 
   /** The library gives an OAuth error only as text, which begins with its code. */
-  private BrokerException errorOf(Throwable cause, String task) {
+  private BrokerException errorOf(Throwable cause, String task, List<String> secrets) {
     String text = textOf(cause);
     if (text.startsWith("invalid_grant")) {
       return refused("The identity provider's code has expired, or has been used");
@@ -42,7 +49,7 @@ record ProviderErrors(OidcSettings settings) {
         isClientRefused
             ? "The identity provider does not accept this server; an administrator must check auth.oidc.client-id and auth.oidc.client-secret"
             : "The identity provider at %s did not %s: %s"
-                .formatted(settings.issuer(), task, oneLine(withoutSecret(text)));
+                .formatted(settings.issuer(), task, oneLine(withoutSecrets(text, secrets)));
     LOG.warn("{}", message);
     return isClientRefused
         ? refused(message)
@@ -59,14 +66,26 @@ record ProviderErrors(OidcSettings settings) {
   }
 
   /** An error page may repeat the request. */
-  private String withoutSecret(String text) {
-    Secret secret = settings.clientSecret();
+  private String withoutSecrets(String text, List<String> sent) {
     // After a status, the library appends the whole body.
     String head = text.replaceFirst("(?s):\\s*[<{].*", "");
-    return secret == null
-        ? head
-        : head.replace(secret.reveal(), secret.toString())
-            .replace(URLEncoder.encode(secret.reveal(), UTF_8), secret.toString());
+    for (String secret : Iterables.concat(formsOfClientSecret(), sent)) {
+      if (!secret.isEmpty()) {
+        String hidden = new Secret(secret).toString();
+        head = head.replace(secret, hidden).replace(URLEncoder.encode(secret, UTF_8), hidden);
+      }
+    }
+    return head;
+  }
+
+  /** As it is in a Basic header, and plain. */
+  private List<String> formsOfClientSecret() {
+    Secret secret = settings.clientSecret();
+    if (secret == null) {
+      return List.of();
+    }
+    String basic = settings.clientId() + ":" + URLEncoder.encode(secret.reveal(), UTF_8);
+    return List.of(Base64.getEncoder().encodeToString(basic.getBytes(UTF_8)), secret.reveal());
   }
 
   private static String oneLine(String text) {
