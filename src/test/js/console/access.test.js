@@ -64,6 +64,26 @@ test("each page offers only what the user may do, and follows a change of rights
   await becomes(async () => (await sections(page)).at(-1), "Audit");
 });
 
+test("a pipe is made or edited only with rights to its topics, and a token cannot log out", async (t) => {
+  await broker.createTopic({ name: "raw" });
+  await broker.http("POST", "/v1/pipes", { name: "clean", from: { topic: "raw" }, to: { topic: "cleaned" } });
+  await broker.allow("ops", "alter cluster");
+  const page = await openAs(t, "ops", "#/pipes");
+  await sees(page, "raw → ");
+  assert.deepEqual(await commands(page), []);
+  await sees(page, "Logged in as ops");
+  assert.deepEqual(await texts(page, "#logout"), []);
+
+  await broker.allow("ops", "read topic raw");
+  await becomes(() => commands(page), ["Create pipe"]);
+  await page.goto(`${broker.url}/#/pipes/clean`);
+  await page.getByRole("link", { name: "raw", exact: true }).waitFor();
+  assert.deepEqual(await commands(page), ["Delete", "Pause"]);
+  await screenshots(page, "pipe-of-others");
+  await broker.allow("ops", "write topic cleaned");
+  await becomes(() => commands(page), ["Delete", "Edit", "Pause"]);
+});
+
 test("a user is added, given a new password and removed, and a token is revoked", async (t) => {
   const page = await openConsole(t, browser, `${broker.url}/`, "#/users", { refusals: /400|409/ });
   await logIn(page, "admin", ADMIN_PASSWORD);

@@ -22,7 +22,7 @@ import { LOGGED_OUT } from "./api.js";
 import { here, href, onNewView } from "./links.js";
 import { warn } from "./poll.js";
 import { followRights, isEnforced, may } from "./rights.js";
-import { loginPage, logoutButton, openSession } from "./session.js";
+import { loginPage, openSession, userControl } from "./session.js";
 import { switchThemeWith } from "./theme.js";
 
 /** @typedef {(context: PageContext) => Node} Page */
@@ -102,7 +102,7 @@ function showLogin() {
   document.title = "Log in · Millrace";
   byId("sections").replaceChildren();
   byId("metrics").hidden = true;
-  document.getElementById("logout")?.remove();
+  document.querySelector("#logout, #user-name")?.remove();
   main.replaceChildren(loginPage(session));
   main.querySelector(/** @type {"input"} */ ("button.primary, input"))?.focus();
 }
@@ -113,7 +113,7 @@ async function loadSession() {
   if (!session) return void setTimeout(loadSession, SESSION_RETRY_MS);
   // A page that is already shown learns of a missing login from its own requests.
   if (!pageLifetime) isLoggedOut = session.required && !session.user;
-  if (session.user && !isLoggedOut) byId("theme").after(logoutButton(session));
+  if (session.user && !isLoggedOut) byId("theme").after(userControl(session));
 }
 
 function noSuchPage() {

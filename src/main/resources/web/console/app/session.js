@@ -88,8 +88,12 @@ async function attempt(control, problem, action) {
   }
 }
 
-/** @param {Session} session */
-export function logoutButton({ user, provider }) {
+/**
+ * The way to log out, or only the user's name where a token or a certificate would go on naming them.
+ * @param {Session} session
+ */
+export function userControl({ user, provider, session }) {
+  if (!session) return h("span", { id: "user-name", class: "aside" }, `Logged in as ${visible(user ?? "")}`);
   const reload = () => {
     if (provider) askAgainNextTime();
     location.reload();

@@ -181,6 +181,7 @@ export interface Rights {
 export interface Session {
   required: boolean;
   provider: string | null;
+  session: boolean;
   user: string | null;
 }
 

@@ -1,5 +1,5 @@
 // One pipe: its definition, its progress and its last error.
-/** @import { Pipe, PageContext } from "../app/types.js" */
+/** @import { Operation, Pipe, PageContext } from "../app/types.js" */
 import { describePipe } from "../app/api.js";
 import { may } from "../app/rights.js";
 import { Chart } from "../ui/chart.js";
@@ -12,6 +12,8 @@ import { openAdopt, openDeletePipe, openResend, pauseButton } from "./pipe-forms
 import { throughputOf, isFailing, recordThroughput, pipeBadge } from "./pipes.js";
 
 const OLD_READING_MS = 60_000;
+/** @type {Map<string, Operation>} The fields that name a topic, and what the pipe does there. */
+const TOPIC_FIELDS = new Map([["from.topic", "read"], ["to.topic", "write"], ["dead-letters", "write"]]);
 const UNKNOWN_STATE = "Whether it runs is not known: a node that runs it or keeps its position gives no answer.";
 
 /** @param {PageContext} context */
@@ -41,11 +43,12 @@ export function pipePage({ name, signal }) {
   const show = (pipe) => {
     recordThroughput(pipe);
     patch(beside, pipeBadge(pipe));
+    const mayOwn = may("alter", "cluster") && mayUseTopicsOf(pipe);
     const commands = [
       pipe.origin === "api" && button("Delete", () => openDeletePipe(pipe), { class: "danger" }),
       "dead-letters" in pipe.definition && button("Resend", () => openResend(pipe)),
-      pipe.origin === "api" && button("Edit", () => openEditPipe(pipe)),
-      pipe.needsOwner && button("Adopt", () => openAdopt(pipe)),
+      pipe.origin === "api" && mayOwn && button("Edit", () => openEditPipe(pipe)),
+      pipe.needsOwner && mayOwn && button("Adopt", () => openAdopt(pipe)),
       pauseButton(pipe, "primary"),
     ];
     patch(actions, may("alter", "cluster") && commands);
@@ -79,6 +82,17 @@ export function pipePage({ name, signal }) {
   );
 }
 
+/**
+ * Whoever edits or adopts a pipe becomes its owner. Only the broker can tell which topics to.topic-prefix stands for.
+ * @param {Pipe} pipe
+ */
+function mayUseTopicsOf({ definition }) {
+  return fieldsOf(definition).every(([name, value]) => {
+    const operation = TOPIC_FIELDS.get(name);
+    return !operation || may(operation, "topic", value);
+  });
+}
+
 /** @param {NonNullable<Pipe["slot"]>} slot The last reading stays while the database cannot be reached. */
 function slotLag({ lagBytes, time: atMs }) {
   return [
@@ -106,7 +120,7 @@ function lastError(pipe) {
 
 /** @param {string[]} field */
 function fieldLine([name, value]) {
-  const isTopic = ["from.topic", "to.topic", "dead-letters"].includes(name);
+  const isTopic = TOPIC_FIELDS.has(name);
   const shown = isTopic && may("describe", "topic", value) ? nameLink("topics", value) : h("code", {}, visible(value));
   return h("tr", {}, h("th", { scope: "row" }, visible(name)), h("td", {}, shown));
 }

@@ -72,10 +72,12 @@ export function pipesPage({ signal }) {
 
   const list = h("section", { class: "card" }, h("div", { class: "tools" }, table.search()), table.element);
   const create = button([icon("plus"), "Create pipe"], openCreatePipe, { class: "primary" });
+  // Every pipe reads a topic or writes to one, with its maker's rights.
+  const mayCreate = may("alter", "cluster") && (may("read", "topic") || may("write", "topic"));
   return h(
     "div",
     {},
-    heading("Pipes", { actions: may("alter", "cluster") && create }),
+    heading("Pipes", { actions: mayCreate && create }),
     live(signal, { load: () => listPipes(signal), show }, stats.element, list),
   );
 }

@@ -103,6 +103,7 @@ public record SessionRoutes(
         json -> {
           json.field("required", backend.broker().authorizer().isEnabled());
           json.field("provider", provider.map(OidcAuthenticator::providerName).orElse(null));
+          json.field("session", authentication.principal().session() != null);
           json.name("groups").beginArray();
           authentication.principal().groups().stream().sorted().forEach(json::string);
           json.endArray();
