@@ -9,7 +9,7 @@
   <version>0.1.0</version>
   <name>Millrace</name>
   <description>A durable, partitioned message log that Kafka clients use unchanged and browsers subscribe to directly.</description>
-  <url>https://millrace.dev</url>
+  <url>${release.url}</url>
 
   <licenses>
     <license>
@@ -21,17 +21,18 @@
   <developers>
     <developer>
       <name>The Millrace maintainers</name>
-      <url>${project.url}</url>
     </developer>
   </developers>
 
   <scm>
-    <url>${project.url}/millrace.git</url>
-    <connection>scm:git:${project.url}/millrace.git</connection>
-    <developerConnection>scm:git:${project.url}/millrace.git</developerConnection>
+    <url>${release.repository}</url>
+    <connection>scm:git:${release.repository}</connection>
   </scm>
 
   <properties>
+    <!-- Whoever publishes fills in the project's page and its git URL. Here, as -D would not reach the published POM. -->
+    <release.url/>
+    <release.repository/>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <vertx.version>5.2.3</vertx.version>
@@ -553,6 +554,32 @@
       </activation>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.3</version>
+            <executions>
+              <execution>
+                <id>addresses</id>
+                <!-- The last phase before deploy. -->
+                <phase>install</phase>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireProperty>
+                      <property>release.url</property>
+                      <regex>.+</regex>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>release.repository</property>
+                      <regex>.+</regex>
+                    </requireProperty>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
             <version>3.3.1</version>

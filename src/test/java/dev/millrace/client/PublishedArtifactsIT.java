@@ -16,18 +16,20 @@ import org.junit.jupiter.api.Test;
 @Tag("heavy")
 class PublishedArtifactsIT {
   @Test
-  void thePomSaysWhatThisIsAndWhose() throws Exception {
+  void thePomSaysWhatThisIsAndLeavesItsAddressesToThePublisher() throws Exception {
     var pom =
         DocumentBuilderFactory.newInstance()
             .newDocumentBuilder()
             .parse(Path.of("pom.xml").toFile());
+    var paths = XPathFactory.newInstance().newXPath();
     for (String path :
-        "name description url licenses/license/name developers/developer/name scm/url scm/connection"
-            .split(" ", -1)) {
-      assertThat(XPathFactory.newInstance().newXPath().evaluate("/project/" + path, pom))
-          .as(path)
-          .isNotBlank();
+        List.of("name", "description", "licenses/license/name", "developers/developer/name")) {
+      assertThat(paths.evaluate("/project/" + path, pom)).as(path).isNotBlank();
     }
+    assertThat(paths.evaluate("/project/url", pom)).isEqualTo("${release.url}");
+    assertThat(paths.evaluate("/project/scm/url", pom)).isEqualTo("${release.repository}");
+    assertThat(paths.evaluate("/project/scm/connection", pom))
+        .isEqualTo("scm:git:${release.repository}");
   }
 
   @Test
