@@ -43,6 +43,7 @@ class MirrorMakerIT {
   private static final String KAFKA = "127.0.0.1:19092";
   private static final String MILLRACE = "127.0.0.1:9092";
   private static final String TOPIC = "orders";
+  private static final List<String> GROUPS = List.of("billing", "archive", "idle");
   private static final List<TopicPartition> PARTITIONS =
       IntStream.range(0, 3).mapToObj(index -> new TopicPartition(TOPIC, index)).toList();
 
@@ -66,30 +67,40 @@ class MirrorMakerIT {
     move(kafka.bootstrap(), millrace.bootstrap());
     assertThat(cli(example.shown("millrace group describe"))).containsPattern("Total lag +0\n");
 
-    cli("millrace topic alter orders --set partitions.allow-rekeying=true --server " + MILLRACE);
+    cli(
+        "millrace topic alter orders --set partitions.allow-rekeying=true --set retention.ms=86400000 --server "
+            + MILLRACE);
     cli(example.shown("millrace topic delete"));
+    cli(example.shown("millrace topic alter"));
     String swapped = example.shown("kafka->millrace.enabled");
     example.edit(
         SETTINGS, "kafka->millrace.enabled = true\nmillrace->kafka.enabled = false", swapped);
 
     move(millrace.bootstrap(), kafka.bootstrap());
-    String describe =
-        example.shown(JAVA + "org.apache.kafka.tools").replace(KAFKA, kafka.bootstrap());
-    assertThat(example.run("bash", "-c", describe).lines())
+    assertThat(example.run("bash", "-c", kafkasGroupCommand("--describe")).lines())
         .filteredOn(line -> line.matches("billing +orders +\\d +\\d+ +\\d+ +0 .*"))
         .hasSameSizeAs(PARTITIONS);
 
     checkKafkasToolForQuotas();
   }
 
-  /** The page's four steps. The group archive is left behind, and billing reads everything. */
+  /**
+   * The page's steps. The group billing reads everything, archive falls behind during the copy, and
+   * idle stays at the start, where MirrorMaker leaves partitions without an offset.
+   */
   private void move(String from, String to) throws IOException {
     write(from);
+    try (var admin = admin(from)) {
+      var start = Maps.toMap(PARTITIONS, each -> new OffsetAndMetadata(0));
+      GROUPS.forEach(group -> get(admin.alterConsumerGroupOffsets(group, start).all()));
+    }
     read(from, "archive");
     read(from, "billing");
     int printedBefore = example.output().length();
     example.start(JAVA + "org.apache.kafka.connect");
     awaitSameLastRecords();
+    awaitNoLag(to, "archive");
+    giveGroupsAStart(to);
     awaitNoLag(to, "archive");
     List<String> unread = write(from);
     read(from, "billing");
@@ -106,9 +117,9 @@ class MirrorMakerIT {
         .isEmpty();
     example.stop();
 
-    List<String> all = read(from, "check-" + nextNumber + "-from");
+    List<String> all = read(from, "idle");
     assertThat(all).hasSize(nextNumber);
-    assertThat(read(to, "check-" + nextNumber + "-to")).isEqualTo(all);
+    assertThat(read(to, "idle")).isEqualTo(all);
     assertThat(read(to, "archive")).containsAll(unread).hasSizeLessThan(all.size());
     List<String> afterTheMove = write(to);
     assertThat(read(to, "billing")).containsExactlyInAnyOrderElementsOf(afterTheMove);
@@ -117,6 +128,23 @@ class MirrorMakerIT {
       assertThat(get(admin.describeConfigs(List.of(topic)).all()).get(topic).get("retention.ms"))
           .returns("-1", setting -> setting.value());
     }
+  }
+
+  private void giveGroupsAStart(String servers) throws IOException {
+    if (servers.equals(kafka.bootstrap())) {
+      String all = String.join(" --group ", GROUPS);
+      example.run("bash", "-c", kafkasGroupCommand("--reset-offsets").replace("billing", all));
+    } else {
+      for (String group : GROUPS) {
+        cli(example.shown("millrace group seek").replace("billing", group));
+      }
+    }
+  }
+
+  private String kafkasGroupCommand(String option) throws IOException {
+    String shown = example.shown(JAVA + "org.apache.kafka.tools").replace("\\\n", "");
+    String command = shown.lines().filter(line -> line.contains(option)).findFirst().orElseThrow();
+    return command.replace(KAFKA, kafka.bootstrap());
   }
 
   /** Here because only this test has Kafka's tools. */
@@ -201,8 +229,6 @@ class MirrorMakerIT {
             false,
             "fetch.max.wait.ms",
             20,
-            "auto.offset.reset",
-            "earliest",
             "isolation.level",
             "read_committed");
     Map<Integer, List<String>> byPartition = new TreeMap<>();
