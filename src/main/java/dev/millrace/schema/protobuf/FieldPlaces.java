@@ -89,7 +89,8 @@ final class FieldPlaces {
         if (size == places.length) {
           places = Arrays.copyOf(places, 2 * size);
         }
-        places[size++] = (long) index << Integer.SIZE | (long) input.at << 1 | (hasLength ? 1 : 0);
+        places[size++] =
+            ((long) index << Integer.SIZE) | ((long) input.at << 1) | (hasLength ? 1 : 0);
       }
       input.skip(wireType);
     }

@@ -7,7 +7,6 @@ import com.google.protobuf.DescriptorProtos.DescriptorProto;
 import com.google.protobuf.DescriptorProtos.EnumDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldDescriptorProto.Label;
-import com.google.protobuf.DescriptorProtos.FieldDescriptorProto.Type;
 import com.google.protobuf.DescriptorProtos.FileDescriptorProto;
 import com.google.protobuf.DescriptorProtos.MethodDescriptorProto;
 import com.google.protobuf.DescriptorProtos.ServiceDescriptorProto;
@@ -52,8 +51,13 @@ import kotlin.ranges.IntRange;
 final class ProtoReader {
   static final int MAX_FIELD_NUMBER = (1 << 29) - 1;
 
-  static final Map<String, Type> SCALARS =
-      EnumSet.complementOf(EnumSet.of(Type.TYPE_MESSAGE, Type.TYPE_ENUM, Type.TYPE_GROUP)).stream()
+  static final Map<String, FieldDescriptorProto.Type> SCALARS =
+      EnumSet.complementOf(
+              EnumSet.of(
+                  FieldDescriptorProto.Type.TYPE_MESSAGE,
+                  FieldDescriptorProto.Type.TYPE_ENUM,
+                  FieldDescriptorProto.Type.TYPE_GROUP))
+          .stream()
           .collect(Collectors.toUnmodifiableMap(Declarations::keywordOf, type -> type));
 
   private static final Pattern MAP = Pattern.compile("map<([^,]+), (.+)>");
@@ -217,7 +221,7 @@ final class ProtoReader {
     String fallback = given.getDefaultValue();
     if (fallback != null) {
       field.setDefaultValue(
-          field.getType() == Type.TYPE_BYTES
+          field.getType() == FieldDescriptorProto.Type.TYPE_BYTES
               ? TextFormat.escapeBytes(fallback.getBytes(ISO_8859_1))
               : textOf(fallback));
     }
@@ -234,7 +238,7 @@ final class ProtoReader {
             .setName(name)
             .setNumber(number)
             .setLabel(Label.LABEL_OPTIONAL);
-    Type scalar = SCALARS.get(type);
+    FieldDescriptorProto.Type scalar = SCALARS.get(type);
     return scalar == null ? field.setTypeName(type) : field.setType(scalar);
   }
 

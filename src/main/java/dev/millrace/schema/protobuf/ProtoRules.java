@@ -8,7 +8,6 @@ import com.google.protobuf.DescriptorProtos.EnumDescriptorProto;
 import com.google.protobuf.DescriptorProtos.EnumValueDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldDescriptorProto.Label;
-import com.google.protobuf.DescriptorProtos.FieldDescriptorProto.Type;
 import com.google.protobuf.DescriptorProtos.FileDescriptorProto;
 import dev.millrace.schema.InvalidSchemaException;
 import java.util.HashSet;
@@ -18,8 +17,13 @@ import java.util.Set;
 /** The rules of the language that protobuf-java leaves to protoc. */
 final class ProtoRules {
   private static final Range<Integer> INTERNAL_NUMBERS = Range.closed(19_000, 19_999);
-  private static final Set<Type> NOT_KEYS =
-      Set.of(Type.TYPE_DOUBLE, Type.TYPE_FLOAT, Type.TYPE_BYTES, Type.TYPE_MESSAGE, Type.TYPE_ENUM);
+  private static final Set<FieldDescriptorProto.Type> NOT_KEYS =
+      Set.of(
+          FieldDescriptorProto.Type.TYPE_DOUBLE,
+          FieldDescriptorProto.Type.TYPE_FLOAT,
+          FieldDescriptorProto.Type.TYPE_BYTES,
+          FieldDescriptorProto.Type.TYPE_MESSAGE,
+          FieldDescriptorProto.Type.TYPE_ENUM);
 
   private ProtoRules() {}
 

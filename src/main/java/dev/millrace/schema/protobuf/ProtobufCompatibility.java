@@ -3,7 +3,6 @@ package dev.millrace.schema.protobuf;
 import com.google.common.collect.Maps;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
-import com.google.protobuf.Descriptors.FieldDescriptor.Type;
 import com.google.protobuf.Descriptors.FileDescriptor;
 import com.google.protobuf.Descriptors.OneofDescriptor;
 import java.util.ArrayDeque;
@@ -18,13 +17,19 @@ import java.util.stream.Collectors;
 /** Confluent's rules for which Protobuf schema may follow which. Fields are matched by number. */
 final class ProtobufCompatibility {
   /** The types within each of these are encoded alike. */
-  private static final List<Set<Type>> ALIKE =
+  private static final List<Set<FieldDescriptor.Type>> ALIKE =
       List.of(
-          Set.of(Type.INT32, Type.INT64, Type.UINT32, Type.UINT64, Type.BOOL, Type.ENUM),
-          Set.of(Type.SINT32, Type.SINT64),
-          Set.of(Type.FIXED32, Type.SFIXED32),
-          Set.of(Type.FIXED64, Type.SFIXED64),
-          Set.of(Type.STRING, Type.BYTES));
+          Set.of(
+              FieldDescriptor.Type.INT32,
+              FieldDescriptor.Type.INT64,
+              FieldDescriptor.Type.UINT32,
+              FieldDescriptor.Type.UINT64,
+              FieldDescriptor.Type.BOOL,
+              FieldDescriptor.Type.ENUM),
+          Set.of(FieldDescriptor.Type.SINT32, FieldDescriptor.Type.SINT64),
+          Set.of(FieldDescriptor.Type.FIXED32, FieldDescriptor.Type.SFIXED32),
+          Set.of(FieldDescriptor.Type.FIXED64, FieldDescriptor.Type.SFIXED64),
+          Set.of(FieldDescriptor.Type.STRING, FieldDescriptor.Type.BYTES));
 
   private record Pair(Descriptor reader, Descriptor writer) {}
 
@@ -134,7 +139,8 @@ final class ProtobufCompatibility {
           && canHold(partOf(field, 1), partOf(written, 1))
           && canHold(partOf(field, 2), partOf(written, 2));
     }
-    if (field.getType() == Type.MESSAGE && written.getType() == Type.MESSAGE) {
+    if (field.getType() == FieldDescriptor.Type.MESSAGE
+        && written.getType() == FieldDescriptor.Type.MESSAGE) {
       boolean isSame =
           localName(field.getMessageType()).equals(localName(written.getMessageType()));
       if (isSame) {

@@ -7,7 +7,7 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.EnumDescriptor;
 import com.google.protobuf.Descriptors.EnumValueDescriptor;
-import com.google.protobuf.Descriptors.FieldDescriptor.Type;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.WireFormat;
 import dev.millrace.json.JsonWriter;
 import dev.millrace.schema.DecodeLimits;
@@ -163,7 +163,7 @@ final class ProtobufDecoder {
   }
 
   private String keyAt(Slot key, int from, int to) throws UndecodableException {
-    return key.type() == Type.STRING
+    return key.type() == FieldDescriptor.Type.STRING
         ? new String(utf8At(key, from, to), UTF_8)
         : spell(key.type(), numberAt(key, from, to));
   }
@@ -186,7 +186,7 @@ final class ProtobufDecoder {
   /** Its fields are one oneof, so the places are all of one field. */
   private void writeAnyValue(MessageLayout layout, int from, int to) throws UndecodableException {
     Slot kind = layout.slots()[from == to ? 0 : places.slotAt(from)];
-    if (kind.type() == Type.DOUBLE) {
+    if (kind.type() == FieldDescriptor.Type.DOUBLE) {
       double number = Double.longBitsToDouble(numberAt(kind, from, to));
       if (number == Math.rint(number) && Math.abs(number) <= MAX_EXACT) {
         json.number((long) number);
@@ -217,7 +217,7 @@ final class ProtobufDecoder {
     }
   }
 
-  private static String spell(Type type, long bits) {
+  private static String spell(FieldDescriptor.Type type, long bits) {
     return switch (type) {
       case BOOL -> String.valueOf(bits != 0);
       case UINT64, FIXED64 -> Long.toUnsignedString(bits);
@@ -225,7 +225,7 @@ final class ProtobufDecoder {
     };
   }
 
-  private static long integerOf(Type type, long bits) {
+  private static long integerOf(FieldDescriptor.Type type, long bits) {
     return switch (type) {
       case INT32, SFIXED32 -> (int) bits;
       case UINT32, FIXED32 -> Integer.toUnsignedLong((int) bits);
