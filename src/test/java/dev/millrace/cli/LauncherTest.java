@@ -89,6 +89,17 @@ class LauncherTest {
     await().until(() -> archive.toFile().lastModified() > 0);
   }
 
+  @Test
+  void aClientCommandRunsWhereNoArchiveCanBeMade() throws Exception {
+    Path launcher = checkout.resolve("millrace");
+    script(tools.resolve("java"), "echo \"$*\"");
+    run(launcher, "serve");
+    // Unlike a file's mode, this stops root too.
+    Files.createDirectory(checkout.resolve("target/millrace.jsa.log"));
+
+    assertThat(run(launcher, "consume").out()).contains("consume").doesNotContain("Archive");
+  }
+
   private static void age(Path... files) throws IOException {
     for (Path file : files) {
       Files.setLastModifiedTime(file, FileTime.fromMillis(0));

@@ -180,6 +180,9 @@ final class CsvSource implements RecordSource {
       rowLine = rows.line();
       rowChars = 0;
       Row row = rows.next();
+      if (row != null && quotingDetector != null) {
+        quotingDetector.requireOneRow(row);
+      }
       if (row == null || row.width() > 0) {
         return row;
       }

@@ -62,6 +62,17 @@ final class QuotingDetector {
     return Quoting.CSV;
   }
 
+  /** A cell with both line breaks and separators may be several rows, some of them short. */
+  void requireOneRow(CsvRowReader.Row row) {
+    for (String cell : row.cells()) {
+      if (cell.indexOf('\n') >= 0 && cell.indexOf(separator) >= 0) {
+        throw new InvalidInputException(
+            row.line(),
+            "a quote here may be text, or may make one cell of what look like several rows" + FIX);
+      }
+    }
+  }
+
   private Quoting decide() throws IOException {
     String window = text.ahead(windowLength());
     Matcher row = quotedRow.matcher(window);

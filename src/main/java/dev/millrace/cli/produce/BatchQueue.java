@@ -159,8 +159,11 @@ final class BatchQueue {
   synchronized void onStored(PendingBatch batch, long baseOffset) {
     Partition partition = answered(batch);
     partition.waitingSinceMs = null;
+    // A former leader may leave an earlier batch unanswered, which is then sent again.
+    boolean isOldest = partition.closed.peekFirst() == batch;
     partition.closed.remove(batch);
-    partition.mayPipeline = partition.closed.stream().noneMatch(each -> each.isInDoubt);
+    partition.mayPipeline =
+        isOldest && partition.closed.stream().noneMatch(each -> each.isInDoubt);
     results.stored(
         batch.count(),
         batch.number(batch.count() - 1),

@@ -62,6 +62,21 @@ class TsvQuotingTest {
     assertThat(read("title\n\"Untitled\nPlain\n7\"\n").failure()).contains("line 2", "--quoting");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "1\t\"Untitled\n2\tPlain\n3\tSingle 7\"\t1999\n",
+        "1\tx\t\"Untitled\n2\tPlain\n3\tx\tSingle 7\"\n",
+        "\"1\tUntitled\n2\"\tPlain\t1999\n"
+      })
+  void aQuoteSwallowsNoShortRows(String rows) {
+    String table = "id\ttitle\tnote\n0\ta\tb\n" + rows;
+
+    assertThat(read(table).exitCode()).isEqualTo(1);
+    assertThat(read(table).err()).contains("line 3", "--quoting");
+    assertThat(read(table, "--quoting=csv").lines()).hasSize(2);
+  }
+
   private static List<String> titles(Cli.Result result) {
     return result.lines().stream()
         .map(line -> new JsonObject(line).getJsonObject("value").getString("title"))

@@ -72,6 +72,34 @@ class BatchQueueTest {
   }
 
   @Test
+  void aBatchThatAFormerLeaderLeavesUnansweredIsStillKnownWhenItIsRepeated() {
+    var leader = new Leader();
+    var queue = new BatchQueue(results, 200);
+    for (long line = 1; line <= RECORDS; line++) {
+      queue.add(0, new RecordContents(line, null, new byte[5], List.of()), 20, line);
+    }
+    Runnable storeOne =
+        () -> {
+          PendingBatch batch = queue.take(0);
+          assertThat(leader.append(batch)).isEqualTo(Errors.NONE);
+          queue.onStored(batch, leader.log.indexOf(batch.line(0)));
+        };
+    storeOne.run();
+    PendingBatch unanswered = queue.take(0);
+    leader.append(unanswered);
+    while (!queue.ready(0).isEmpty()) {
+      storeOne.run();
+    }
+    queue.onError(unanswered, Errors.NETWORK_EXCEPTION, null, 0);
+    while (!queue.ready(1000).isEmpty()) {
+      storeOne.run();
+    }
+
+    assertThat(leader.log).isEqualTo(lines(RECORDS));
+    assertThat(results.stored()).isEqualTo(RECORDS);
+  }
+
+  @Test
   void aRefusedRecordIsFoundAndAllBeforeItAreStored() {
     for (int line = 1; line <= RECORDS; line += 7) {
       var leader = new Leader();
