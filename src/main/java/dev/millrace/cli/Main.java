@@ -19,6 +19,7 @@ import dev.millrace.cli.log.LogCommand;
 import dev.millrace.cli.pipe.PipeCommand;
 import dev.millrace.cli.produce.ProduceCommand;
 import dev.millrace.cli.quota.QuotaCommand;
+import dev.millrace.cli.schema.SchemaCommand;
 import dev.millrace.cli.topic.TopicCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -65,6 +66,7 @@ public final class Main implements Terminal.Holder {
           entry("group", GroupCommand.class),
           entry("cluster", ClusterCommand.class),
           entry("pipe", PipeCommand.class),
+          entry("schema", SchemaCommand.class),
           entry("log", LogCommand.class),
           entry("user", UserCommand.class),
           entry("acl", AclCommand.class),
@@ -74,7 +76,9 @@ public final class Main implements Terminal.Holder {
 
   /** Those that use Kafka's client library. */
   private static final List<String> CLIENT_COMMANDS =
-      List.of("topic", "produce", "consume", "get", "group", "cluster", "pipe", "user", "acl");
+      List.of(
+          "topic", "produce", "consume", "get", "group", "cluster", "pipe", "user", "acl",
+          "schema");
 
   private final Terminal terminal;
 

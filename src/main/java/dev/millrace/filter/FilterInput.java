@@ -56,6 +56,18 @@ public final class FilterInput {
     this.message = message;
   }
 
+  /** For a record that was decoded elsewhere. */
+  public FilterInput(
+      int partition,
+      long offset,
+      RecordContents message,
+      @Nullable DecodedPayload decodedKey,
+      @Nullable DecodedPayload decodedValue) {
+    this(partition, offset, message);
+    this.decodedKey = decodedKey;
+    this.decodedValue = decodedValue;
+  }
+
   /** Null unless the key is framed as having a schema. */
   public @Nullable DecodedPayload decodedKey() {
     DecodedPayload known = decodedKey;

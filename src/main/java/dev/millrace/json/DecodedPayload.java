@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * stays bytes, and {@code error} says why unless the reader asked for that.
  *
  * @param type the schema's format
+ * @param isAmbiguous whether to write the bytes too, since encoding the JSON would give others
  * @param message the full name of a Protobuf message
  */
 @SuppressWarnings("ArrayRecordComponent") // Carried, never compared.
@@ -20,8 +21,18 @@ public record DecodedPayload(
     @Nullable String type,
     @Nullable String message,
     byte @Nullable [] json,
-    @Nullable String error) {
+    @Nullable String error,
+    boolean isAmbiguous) {
   public static final DecodedPayload LEFT_ENCODED = new DecodedPayload(0, null, null, null, null);
+
+  public DecodedPayload(
+      int schemaId,
+      @Nullable String type,
+      @Nullable String message,
+      byte @Nullable [] json,
+      @Nullable String error) {
+    this(schemaId, type, message, json, error, false);
+  }
 
   public static DecodedPayload failed(String error) {
     return new DecodedPayload(0, null, null, null, error);

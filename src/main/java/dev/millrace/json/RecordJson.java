@@ -32,6 +32,7 @@ public final class RecordJson {
 
   private static final Name ID = new Name("id");
   private static final Name TYPE = new Name("type");
+  private static final Name ORIGINAL = new Name("original");
   private static final Name MESSAGE = new Name("message");
 
   /** The fields of a key or a value that is framed as having a schema. */
@@ -89,13 +90,23 @@ public final class RecordJson {
 
   /** One line that {@link #read} gives back byte for byte, if need be by way of text. */
   public static byte[] writeExactly(int partition, long offset, RecordContents message) {
+    return writeExactly(partition, offset, message, null, null);
+  }
+
+  /** Likewise, with what schemas make of the key and the value. */
+  public static byte[] writeExactly(
+      int partition,
+      long offset,
+      RecordContents message,
+      @Nullable DecodedPayload key,
+      @Nullable DecodedPayload decoded) {
     byte[] value = message.value();
     return writeContents(
         begin(partition, offset, message, sizeOf(value)),
         message,
         ifEmbedsExactly(value),
-        null,
-        null);
+        key,
+        decoded);
   }
 
   /** Line breaks are lost when a value is written, and outer white space when it is parsed. */
@@ -159,6 +170,7 @@ public final class RecordJson {
         .number(ID, decoded.schemaId())
         .text(TYPE, decoded.type())
         .text(MESSAGE, decoded.message())
+        .text(ORIGINAL, decoded.isAmbiguous() ? Base64.getEncoder().encodeToString(stored) : null)
         .endObject();
   }
 

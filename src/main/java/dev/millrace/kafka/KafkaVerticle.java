@@ -13,6 +13,7 @@ import dev.millrace.kafka.protocol.ApiTable;
 import dev.millrace.kafka.quota.QuotaApis;
 import dev.millrace.kafka.records.RecordApis;
 import dev.millrace.kafka.report.ReportApis;
+import dev.millrace.kafka.schema.SchemaApis;
 import dev.millrace.kafka.security.SecurityApis;
 import dev.millrace.kafka.transaction.TransactionApis;
 import dev.millrace.kafka.view.ViewApis;
@@ -87,6 +88,8 @@ public final class KafkaVerticle extends VerticleBase {
         apis, () -> new Broker(broker.loop(), name + "-views", shared.acrossNodes()), streams);
     ReportApis.addTo(
         apis, () -> new Broker(broker.loop(), name + "-reports", shared.acrossNodes()));
+    SchemaApis.addTo(
+        apis, () -> new Broker(broker.loop(), name + "-schemas", shared.acrossNodes()));
     connections =
         new KafkaConnections(
             context, broker, apis, shared.config(), connectionPolicy, meters, latencies);

@@ -8,9 +8,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version null for the latest
  * @param message which of a Protobuf schema's messages, if not the first
+ * @param original in base64, bytes to store if they decode to the JSON, which has other encodings
  */
 public record SchemaChoice(
     @Nullable Integer id,
     @Nullable String subject,
     @Nullable Integer version,
-    @Nullable String message) {}
+    @Nullable String message,
+    @Nullable String original) {}

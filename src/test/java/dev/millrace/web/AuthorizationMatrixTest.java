@@ -3,6 +3,7 @@ package dev.millrace.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.kafka.protocol.ApiType;
+import dev.millrace.record.SchemaFraming;
 import dev.millrace.testing.AnyRequest;
 import dev.millrace.testing.RawClient;
 import dev.millrace.testing.Secured;
@@ -11,15 +12,20 @@ import dev.millrace.testing.Wire;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
@@ -270,6 +276,75 @@ class AuthorizationMatrixTest {
         .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED.code());
     assertThat(admin.wire().call(ApiType.PREVIEW_SETTINGS, preview).containsKey("deletes"))
         .isTrue();
+  }
+
+  /** A subject has its topic's ACLs. */
+  @Test
+  void eachSchemaCallNeedsItsRightOnTheTopic() {
+    String topic = secured.topic();
+    String schema = "'subject':':topic-value','schema':'{\\'type\\':\\'string\\'}'";
+    String rows =
+        """
+        REGISTER_SCHEMA   | WRITE         | :schema
+        LIST_SUBJECTS     | DESCRIBE      | 'subject':':topic-value'
+        GET_SCHEMA        | DESCRIBE      | 'subject':':topic-value'
+        CHECK_SCHEMA      | DESCRIBE      | :schema
+        ENCODE_RECORDS    | WRITE         | 'topic':':topic','records':[]
+        DECODE_PAYLOADS   | READ          | 'topic':':topic','payloads':[]
+        CONFIGURE_SUBJECT | ALTER_CONFIGS | 'subject':':topic-value','settings':{'compatibility':'FULL'}
+        DELETE_SCHEMA     | DELETE        | 'subject':':topic-value'
+        """;
+    for (String row : rows.lines().toList()) {
+      String[] cells = row.split(" *\\| *", -1);
+      ApiType api = ApiType.valueOf(cells[0]);
+      String request = "{" + cells[2].replace(":schema", schema).replace(":topic", topic) + "}";
+      String user = secured.user();
+      if (!cells[1].equals("DESCRIBE")) {
+        secured.allow(user, "DESCRIBE TOPIC " + topic);
+      }
+      Wire wire = secured.raw(user).wire();
+
+      assertThat(wire.call(api, request).getInteger("error"))
+          .as(row)
+          .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED.code());
+      secured.allow(user, cells[1] + " TOPIC " + topic);
+      assertThat(wire.call(api, request).getString("message")).as(row).isNull();
+    }
+  }
+
+  @Test
+  void aReaderHasItsRecordsDecodedButLearnsNoOtherSchema() {
+    String topic = secured.topic();
+    String user = secured.user();
+    secured.allow(user, "READ TOPIC " + topic);
+    Wire reader = secured.raw(user).wire();
+    String register =
+        "{'subject':'hidden','schema':'{\\'type\\':\\'enum\\',\\'name\\':\\'E\\',\\'symbols\\':[\\'SECRET\\']}'}";
+    int id = admin.wire().call(ApiType.REGISTER_SCHEMA, register).getInteger("id");
+    String base64 = Base64.getEncoder().encodeToString(SchemaFraming.frame(id, new byte[1]));
+    String decode =
+        "{'topic':'%s','payloads':[{'partition':0,'offset':0,'base64':'%s'}]}"
+            .formatted(topic, base64);
+
+    assertThat(reader.call(ApiType.DECODE_PAYLOADS, decode).encode())
+        .contains("has no record with schema")
+        .doesNotContain("SECRET");
+    assertThat(
+            reader
+                .call(ApiType.DECODE_PAYLOADS, decode.replace("'offset':0", "'offset':9"))
+                .encode())
+        .contains("has no record with schema");
+    try (var producer =
+        new KafkaProducer<>(
+            secured.settings("admin"), new ByteArraySerializer(), new ByteArraySerializer())) {
+      assertThat(
+              producer.send(
+                  new ProducerRecord<>(topic, 0, null, SchemaFraming.frame(id, new byte[1]))))
+          .succeedsWithin(Duration.ofSeconds(30));
+    }
+    assertThat(reader.call(ApiType.DECODE_PAYLOADS, decode).encode()).contains("SECRET");
+    assertThat(reader.call(ApiType.GET_SCHEMA, "{'id':" + id + "}").getInteger("error"))
+        .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED.code());
   }
 
   @Test

@@ -8,6 +8,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.millrace.broker.rpc.Futures;
 import dev.millrace.bus.Loop;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.json.JsonValue;
 import dev.millrace.model.BrokerException;
 import dev.millrace.model.Principal;
@@ -20,6 +21,8 @@ import dev.millrace.schema.ParsedSchema;
 import dev.millrace.schema.SchemaSet;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -47,6 +50,14 @@ public final class RecordEncoder {
 
   /** Complete at once if none chooses a schema. One that does not fit fails them all. */
   public Future<List<ProduceRecord>> encode(Principal principal, List<ProduceRecord> records) {
+    return encode(principal, records, false);
+  }
+
+  /**
+   * With {@code areRows}, each key and value is {@linkplain RowEncoder made of a table's cells}.
+   */
+  public Future<List<ProduceRecord>> encode(
+      Principal principal, List<ProduceRecord> records, boolean areRows) {
     Set<SchemaChoice> choices = choicesOf(records);
     if (choices.isEmpty()) {
       return Future.succeededFuture(records);
@@ -55,7 +66,8 @@ public final class RecordEncoder {
     return Futures.forEach(
             choices, choice -> idOf(principal, choice).onSuccess(id -> ids.put(choice, id)))
         .compose(unused -> resolver.resolve(Set.copyOf(ids.values())))
-        .compose(schemas -> loop.computeWorkers().run(() -> encodeAll(records, ids, schemas)));
+        .compose(
+            schemas -> loop.computeWorkers().run(() -> encodeAll(records, ids, schemas, areRows)));
   }
 
   /**
@@ -140,7 +152,7 @@ public final class RecordEncoder {
   private static Optional<List<ProduceRecord>> encodeIfFits(
       List<ProduceRecord> records, Map<SchemaChoice, Integer> ids, SchemaSet schemas) {
     try {
-      return Optional.of(encodeAll(records, ids, schemas));
+      return Optional.of(encodeAll(records, ids, schemas, false));
     } catch (BrokerException misfit) {
       return Optional.empty();
     }
@@ -156,7 +168,10 @@ public final class RecordEncoder {
   }
 
   private static List<ProduceRecord> encodeAll(
-      List<ProduceRecord> records, Map<SchemaChoice, Integer> ids, SchemaSet schemas) {
+      List<ProduceRecord> records,
+      Map<SchemaChoice, Integer> ids,
+      SchemaSet schemas,
+      boolean areRows) {
     List<ProduceRecord> encoded = new ArrayList<>(records.size());
     for (ProduceRecord record : records) {
       String path = "records[" + encoded.size() + "].";
@@ -164,8 +179,8 @@ public final class RecordEncoder {
           new ProduceRecord(
               record.partition(),
               record.timestamp(),
-              encode(record.key(), path + "key", record.keySchema(), ids, schemas),
-              encode(record.value(), path + "value", record.valueSchema(), ids, schemas),
+              encode(record.key(), path + "key", record.keySchema(), ids, schemas, areRows),
+              encode(record.value(), path + "value", record.valueSchema(), ids, schemas, areRows),
               record.headers()));
     }
     return encoded;
@@ -176,7 +191,8 @@ public final class RecordEncoder {
       String path,
       @Nullable SchemaChoice choice,
       Map<SchemaChoice, Integer> ids,
-      SchemaSet schemas) {
+      SchemaSet schemas,
+      boolean isRow) {
     if (json == null || choice == null) {
       return json;
     }
@@ -185,6 +201,22 @@ public final class RecordEncoder {
     if (schema == null) {
       throw new RegistryException(RegistryException.SCHEMA_NOT_FOUND, schemas.whyMissing(id));
     }
-    return SchemaFraming.frame(id, schema.encode(JsonValue.parse(json, path), choice.message()));
+    JsonValue value = JsonValue.parse(json, path);
+    byte[] original =
+        choice.original() == null ? null : Base64.getDecoder().decode(choice.original());
+    if (SchemaFraming.idOf(original) == id && decodesTo(schemas.decode(original), value)) {
+      return original;
+    }
+    return SchemaFraming.frame(
+        id,
+        isRow
+            ? RowEncoder.encode(schema, choice.message(), value, path)
+            : schema.encode(value, choice.message()));
+  }
+
+  private static boolean decodesTo(@Nullable DecodedPayload decoded, JsonValue value) {
+    byte[] json = decoded == null ? null : decoded.json();
+    return json != null
+        && Arrays.equals(JsonValue.parse(json, "original").compact(true), value.compact(true));
   }
 }

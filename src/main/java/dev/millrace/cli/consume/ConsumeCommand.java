@@ -72,6 +72,9 @@ public final class ConsumeCommand implements Callable<Integer> {
       description = "Wait for new records, and do not stop at the end.")
   private boolean follow;
 
+  @Option(names = "--raw", description = RecordPrinter.RAW_HELP)
+  private boolean raw;
+
   @Mixin private OutputOptions output = new OutputOptions();
   @Mixin private ServerOptions server = new ServerOptions();
 
@@ -95,7 +98,7 @@ public final class ConsumeCommand implements Callable<Integer> {
         last != null
             ? new LastRecordsFinder(last)
             : ConsumeStart.parse(from == null ? "earliest" : from);
-    var printer = new RecordPrinter(output, compileFilter(), count);
+    var printer = printer(compileFilter());
     try (var hook = new ShutdownHook(COMMIT_TIMEOUT);
         printer;
         var loop = new ConsumeLoop(server, topic, group, follow, printer)) {
@@ -114,7 +117,7 @@ public final class ConsumeCommand implements Callable<Integer> {
     var hook = new ShutdownHook(COMMIT_TIMEOUT, reader::cancel);
     try (hook;
         reader;
-        var printer = new RecordPrinter(output, null, count)) {
+        var printer = printer(null)) {
       new SnapshotLoop(reader, follow, printer).run();
     } catch (MillraceException e) {
       if (e.code() == MillraceException.Code.BAD_REQUEST && filter != null) {
@@ -123,6 +126,11 @@ public final class ConsumeCommand implements Callable<Integer> {
         throw e;
       }
     }
+  }
+
+  private RecordPrinter printer(@Nullable Filter compiled) {
+    return new RecordPrinter(
+        output, server, compiled, new RecordPrinter.Options(topic, raw, follow, count));
   }
 
   private @Nullable Filter compileFilter() {

@@ -10,6 +10,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.MillraceException.Code;
 import dev.millrace.client.internal.common.ClientErrors;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -162,19 +163,21 @@ final class ConsumeLoop implements AutoCloseable {
       ConsumedOffsets positions,
       BooleanSupplier interrupted) {
     long end = end(partition);
+    List<FetchedRecord> wanted = new ArrayList<>(records.size());
     for (ConsumerRecord<byte[], byte[]> record : records) {
-      if (printer.reachedLimit() || interrupted.getAsBoolean()) {
-        return false;
-      }
       if (record.offset() < end) {
-        printer.print(record);
-        if (group != null) {
-          terminal.flush(); // Only records that have been written out may be committed.
-          positions.advance(partition, record.offset() + 1);
-        }
+        wanted.add(FetchedRecord.of(record));
       }
     }
-    return true;
+    return printer.printWhile(
+        wanted,
+        record -> {
+          if (group != null) {
+            terminal.flush(); // Only records that have been written out may be committed.
+            positions.advance(partition, record.offset() + 1);
+          }
+          return !interrupted.getAsBoolean();
+        });
   }
 
   private void skipDeleted(Map<TopicPartition, Long> requested, ConsumedOffsets positions) {

@@ -9,6 +9,7 @@ import dev.millrace.client.internal.view.Connector;
 import dev.millrace.client.internal.view.KeyLookup;
 import dev.millrace.metadata.TopicNames;
 import java.util.Base64;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -37,6 +38,9 @@ public final class GetCommand implements Callable<Integer> {
   @Option(names = "--base64", description = "KEY is in base64, for one that is not text.")
   private boolean isBase64;
 
+  @Option(names = "--raw", description = RecordPrinter.RAW_HELP)
+  private boolean raw;
+
   @Mixin private OutputOptions output = new OutputOptions();
   @Mixin private ServerOptions server = new ServerOptions();
 
@@ -47,10 +51,13 @@ public final class GetCommand implements Callable<Integer> {
     TopicNames.check(topic);
     byte[] bytes = keyBytes();
     try (var lookup = new KeyLookup(new Connector(server.options()));
-        var printer = new RecordPrinter(output, null, 1)) {
-      printer.print(
+        var printer =
+            new RecordPrinter(
+                output, server, null, new RecordPrinter.Options(topic, raw, false, 1))) {
+      printer.printAll(
           lookup
               .get(topic, bytes, System.nanoTime(), this::keepWaiting)
+              .map(found -> List.of(FetchedRecord.of(found)))
               .orElseThrow(
                   () -> new CommandException("The key '" + key + "' has no record in " + topic)));
     }

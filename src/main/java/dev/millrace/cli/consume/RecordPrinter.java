@@ -1,35 +1,48 @@
 package dev.millrace.cli.consume;
 
-import com.google.common.collect.Lists;
 import dev.millrace.cli.common.OutputOptions;
+import dev.millrace.cli.common.ServerOptions;
 import dev.millrace.cli.common.Terminal;
 import dev.millrace.cli.common.TextFormat;
-import dev.millrace.client.internal.view.ViewRecord;
 import dev.millrace.filter.Filter;
 import dev.millrace.filter.FilterInput;
+import dev.millrace.json.DecodedPayload;
 import dev.millrace.json.RecordJson;
-import dev.millrace.record.Header;
-import dev.millrace.record.RecordContents;
-import io.vertx.core.buffer.Buffer;
-import java.util.ArrayList;
+import dev.millrace.record.SchemaFraming;
 import java.util.List;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Prints the records that pass the filter, up to a limit. */
 final class RecordPrinter implements AutoCloseable {
+  static final String RAW_HELP =
+      "Print the bytes of records that have a schema, and not their JSON.";
+
+  private static final int MAX_REASONS = 10;
+
   private final Terminal terminal;
   private final boolean json;
+  private final boolean raw;
   private final @Nullable Filter filter;
   private final long limit;
+  private final RemoteDecoder decoder;
   private long printed;
   private long unevaluated;
+  private long undecoded;
 
-  RecordPrinter(OutputOptions output, @Nullable Filter filter, long limit) {
+  /** With {@code raw}, the filter still sees records decoded, as on the web. */
+  record Options(String topic, boolean raw, boolean follow, long limit) {}
+
+  RecordPrinter(
+      OutputOptions output, ServerOptions server, @Nullable Filter filter, Options options) {
     terminal = output.terminal();
     json = output.isJson();
+    raw = options.raw();
     this.filter = filter;
-    this.limit = limit;
+    limit = options.limit();
+    decoder =
+        new RemoteDecoder(
+            server, options.topic(), output, json || filter != null, options.follow());
   }
 
   Terminal terminal() {
@@ -44,68 +57,93 @@ final class RecordPrinter implements AutoCloseable {
     return printed >= limit;
   }
 
-  void print(ConsumerRecord<byte[], byte[]> record) {
-    List<Header> headers = new ArrayList<>();
-    if (json || filter != null) {
-      for (var header : record.headers().toArray()) {
-        headers.add(new Header(header.key(), header.value()));
+  void printAll(List<FetchedRecord> records) {
+    printWhile(records, record -> true);
+  }
+
+  /** Calls {@code goesOn} after each record, printed or filtered out. False if it left any. */
+  boolean printWhile(List<FetchedRecord> records, Predicate<FetchedRecord> goesOn) {
+    int decodedEnd = raw && filter == null ? records.size() : 0;
+    for (int at = 0; at < records.size(); at++) {
+      if (reachedLimit()) {
+        return false;
+      }
+      if (at == decodedEnd) {
+        decodedEnd = decoder.decode(records, at);
+      }
+      print(records.get(at));
+      if (!goesOn.test(records.get(at))) {
+        return false;
       }
     }
-    var message = new RecordContents(record.timestamp(), record.key(), record.value(), headers);
-    Filter.Result result =
-        filter == null
-            ? Filter.Result.MATCH
-            : filter.test(new FilterInput(record.partition(), record.offset(), message));
-    if (result == Filter.Result.CANNOT_EVALUATE) {
-      unevaluated++;
-    } else if (result == Filter.Result.MATCH) {
-      write(record.partition(), record.offset(), message);
-    }
-  }
-
-  /** For a record that the broker has filtered. */
-  void print(ViewRecord record) {
-    long timestampMs = record.timestamp().toEpochMilli();
-    byte[] key = record.keyBytes();
-    if (record.isRetraction() && key != null) {
-      printRetraction(record.partition(), record.offset(), timestampMs, key);
-      return;
-    }
-    List<Header> headers =
-        Lists.transform(record.headers(), each -> new Header(each.name(), bytes(each.value())));
-    write(
-        record.partition(),
-        record.offset(),
-        new RecordContents(timestampMs, key, record.valueBytes(), headers));
-  }
-
-  /** Without {@code --json} it is an empty line, as a tombstone is. */
-  void printRetraction(int partition, long offset, long timestampMs, byte[] key) {
-    var message = new RecordContents(timestampMs, key, null, List.of());
-    terminal.writeLine(
-        json ? RecordJson.writeRetraction(partition, offset, message, null) : new byte[0]);
-    printed++;
+    return true;
   }
 
   void setUnevaluated(long count) {
     unevaluated = count;
   }
 
-  private void write(int partition, long offset, RecordContents message) {
-    byte[] value = message.value();
-    terminal.writeLine(
-        json
-            ? RecordJson.writeExactly(partition, offset, message)
-            : value == null ? new byte[0] : value);
-    printed++;
+  private void print(FetchedRecord record) {
+    DecodedPayload key = decoder.find(record.contents().key());
+    DecodedPayload value = decoder.find(record.contents().value());
+    Filter.Result result =
+        filter == null
+            ? Filter.Result.MATCH
+            : filter.test(
+                new FilterInput(
+                    record.partition(), record.offset(), record.contents(), key, value));
+    if (result == Filter.Result.CANNOT_EVALUATE) {
+      unevaluated++;
+    } else if (result == Filter.Result.MATCH) {
+      terminal.writeLine(
+          json
+              ? asJson(
+                  record,
+                  shown(key, record.contents().key()),
+                  shown(value, record.contents().value()))
+              : valueOf(record, raw ? null : value));
+      printed++;
+    }
   }
 
-  private static byte @Nullable [] bytes(@Nullable Buffer buffer) {
-    return buffer == null ? null : buffer.getBytes();
+  private @Nullable DecodedPayload shown(
+      @Nullable DecodedPayload decoded, byte @Nullable [] stored) {
+    if (!raw) {
+      return decoded;
+    }
+    return SchemaFraming.idOf(stored) == SchemaFraming.NO_ID ? null : DecodedPayload.LEFT_ENCODED;
+  }
+
+  private static byte[] asJson(
+      FetchedRecord record, @Nullable DecodedPayload key, @Nullable DecodedPayload value) {
+    return record.isRetraction()
+        ? RecordJson.writeRetraction(record.partition(), record.offset(), record.contents(), key)
+        : RecordJson.writeExactly(
+            record.partition(), record.offset(), record.contents(), key, value);
+  }
+
+  /** Empty for a tombstone and a retraction. */
+  private byte[] valueOf(FetchedRecord record, @Nullable DecodedPayload decoded) {
+    if (decoded != null && decoded.json() != null) {
+      return decoded.json();
+    }
+    if (decoded != null && decoded.error() != null && ++undecoded <= MAX_REASONS) {
+      terminal.note(
+          "Offset %d of partition %d is printed as it is stored: %s"
+              .formatted(record.offset(), record.partition(), decoded.error()));
+    }
+    byte[] value = record.contents().value();
+    return value == null ? new byte[0] : value;
   }
 
   @Override
   public void close() {
+    decoder.close();
+    if (undecoded > MAX_REASONS) {
+      terminal.note(
+          "In all, %s did not decode; --json gives each reason."
+              .formatted(TextFormat.count(undecoded, "record")));
+    }
     if (unevaluated > 0) {
       terminal.note(
           "The filter could not be evaluated on %s: a value has another type than it expects."

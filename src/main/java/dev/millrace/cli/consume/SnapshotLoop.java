@@ -2,6 +2,7 @@ package dev.millrace.cli.consume;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.google.common.collect.Iterables;
 import dev.millrace.cli.common.CommandException;
 import dev.millrace.cli.common.ProgressBar;
 import dev.millrace.cli.common.Terminal;
@@ -9,9 +10,11 @@ import dev.millrace.cli.common.TextFormat;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.view.ViewPoller;
 import dev.millrace.client.internal.view.ViewRecord;
+import dev.millrace.record.RecordContents;
 import io.vertx.core.buffer.Buffer;
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +25,14 @@ import org.jspecify.annotations.Nullable;
 final class SnapshotLoop {
   private static final long MAX_KEY_BYTES = Runtime.getRuntime().maxMemory() / 4;
   private static final int OVERHEAD_BYTES_PER_KEY = 128;
+  private static final int RETRACTIONS_AT_ONCE = 5000;
 
-  private record Place(int partition, long offset, long timestampMs) {}
+  private record Place(int partition, long offset, long timestampMs) {
+    FetchedRecord retraction(String key) {
+      var contents = new RecordContents(timestampMs, key.getBytes(ISO_8859_1), null, List.of());
+      return new FetchedRecord(partition, offset, contents, true);
+    }
+  }
 
   private final ViewPoller reader;
   private final boolean follow;
@@ -75,12 +84,8 @@ final class SnapshotLoop {
     if (update.isReset() && printer.printed() > 0) {
       retractAll();
     }
-    for (ViewRecord record : update.records()) {
-      if (!printer.reachedLimit()) {
-        printer.print(record);
-        remember(record);
-      }
-    }
+    printer.printAll(update.records().stream().map(FetchedRecord::of).toList());
+    update.records().forEach(this::remember);
     printer.setUnevaluated(update.unevaluated());
     terminal.flush();
   }
@@ -119,13 +124,11 @@ final class SnapshotLoop {
       throw new CommandException(cause + ", so what it printed is incomplete; run it again");
     }
     terminal.note(cause + ". Every key is retracted, and a new snapshot follows.");
-    printedKeys.forEach(
-        (key, at) -> {
-          if (!printer.reachedLimit()) {
-            printer.printRetraction(
-                at.partition(), at.offset(), at.timestampMs(), key.getBytes(ISO_8859_1));
-          }
-        });
+    Iterables.partition(printedKeys.entrySet(), RETRACTIONS_AT_ONCE)
+        .forEach(
+            keys ->
+                printer.printAll(
+                    keys.stream().map(each -> each.getValue().retraction(each.getKey())).toList()));
     printedKeys.clear();
     keyBytes = 0;
   }

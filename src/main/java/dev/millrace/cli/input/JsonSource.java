@@ -2,6 +2,7 @@ package dev.millrace.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.cli.input.RecordSource.InputRecord;
 import dev.millrace.json.JsonValue;
 import dev.millrace.json.RecordJson;
 import dev.millrace.model.BrokerException;
@@ -37,12 +38,13 @@ final class JsonSource implements RecordSource {
   }
 
   static JsonSource ofValues(
-      LookaheadReader text, @Nullable String keyField, Consumer<String> notices)
+      LookaheadReader text, @Nullable String keyField, boolean keyIsJson, Consumer<String> notices)
       throws IOException {
     return new JsonSource(
         text,
         json -> {
-          byte[] key = keyField == null ? null : key(JsonValue.parse(json, "value"), keyField);
+          byte[] key =
+              keyField == null ? null : key(JsonValue.parse(json, "value"), keyField, keyIsJson);
           return new ProduceRecord(null, null, key, json, List.of());
         },
         first -> {
@@ -73,11 +75,14 @@ final class JsonSource implements RecordSource {
    * The key in the named field. A dotted name is a path into nested objects, unless a field has the
    * whole name.
    */
-  private static byte @Nullable [] key(JsonValue object, String name) {
+  private static byte @Nullable [] key(JsonValue object, String name, boolean asJson) {
     Map<String, JsonValue> fields = object.fields().all();
     JsonValue field = fields.get(name);
     if (field != null) {
-      return field.isNull() ? null : field.scalarText().getBytes(UTF_8);
+      if (field.isNull()) {
+        return null;
+      }
+      return asJson ? field.source() : field.scalarText().getBytes(UTF_8);
     }
     int dot = name.indexOf('.');
     JsonValue inner = dot < 0 ? null : fields.get(name.substring(0, dot));
@@ -87,6 +92,6 @@ final class JsonSource implements RecordSource {
               .formatted(
                   JsonValue.quote(name), JsonValue.quote(String.join(", ", fields.keySet()))));
     }
-    return key(inner, name.substring(dot + 1));
+    return key(inner, name.substring(dot + 1), asJson);
   }
 }

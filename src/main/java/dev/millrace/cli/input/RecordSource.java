@@ -38,9 +38,15 @@ public interface RecordSource {
     }
   }
 
-  /** A null encoding is detected from the input. */
+  /**
+   * A null encoding is detected. With {@code keyIsJson}, a JSON field is the key as it is written.
+   */
   record Options(
-      Format format, @Nullable Charset encoding, @Nullable String keyField, CsvOptions csv) {}
+      Format format,
+      @Nullable Charset encoding,
+      @Nullable String keyField,
+      boolean keyIsJson,
+      CsvOptions csv) {}
 
   /**
    * Null at the end.
@@ -54,6 +60,16 @@ public interface RecordSource {
     return next() != null;
   }
 
+  /** A whole input, unpacked and decoded as records are. */
+  static String readText(InputStream in, Consumer<String> notices) throws IOException {
+    var text = new LookaheadReader(new InputDecoder(GzipInput.unpackIfGzip(in), null, notices));
+    var all = new StringBuilder();
+    while (text.peek(0) != LookaheadReader.END) {
+      all.append(text.takeLine()).append('\n');
+    }
+    return all.toString();
+  }
+
   /** {@code notices} receives a message for everything that was assumed or left out. */
   static RecordSource open(InputStream in, Options options, Consumer<String> notices)
       throws IOException {
@@ -62,7 +78,7 @@ public interface RecordSource {
             new InputDecoder(GzipInput.unpackIfGzip(in), options.encoding(), notices));
     return switch (options.format()) {
       case LINES -> new LineSource(text);
-      case JSONL -> JsonSource.ofValues(text, options.keyField(), notices);
+      case JSONL -> JsonSource.ofValues(text, options.keyField(), options.keyIsJson(), notices);
       case RECORDS -> JsonSource.ofRecords(text);
       case CSV, TSV ->
           new CsvSource(

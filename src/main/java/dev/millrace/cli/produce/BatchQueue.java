@@ -162,8 +162,7 @@ final class BatchQueue {
     // A former leader may leave an earlier batch unanswered, which is then sent again.
     boolean isOldest = partition.closed.peekFirst() == batch;
     partition.closed.remove(batch);
-    partition.mayPipeline =
-        isOldest && partition.closed.stream().noneMatch(each -> each.isInDoubt);
+    partition.mayPipeline = isOldest && partition.closed.stream().noneMatch(each -> each.isInDoubt);
     results.stored(
         batch.count(),
         batch.number(batch.count() - 1),

@@ -16,6 +16,7 @@ final class InputFile extends FilterInputStream {
   private final String name;
   private final long size;
   private long position;
+  private Runnable beforeWait = () -> {};
 
   private InputFile(InputStream in, String name, long size) {
     super(in);
@@ -53,8 +54,16 @@ final class InputFile extends FilterInputStream {
     return position;
   }
 
+  /** Has the action run before each read that may wait for more input. */
+  void beforeWait(Runnable action) {
+    beforeWait = action;
+  }
+
   @Override
   public int read(byte[] target, int from, int length) throws IOException {
+    if (available() == 0) {
+      beforeWait.run();
+    }
     int count = super.read(target, from, length);
     position += Math.max(count, 0);
     return count;

@@ -72,7 +72,9 @@ final class InputOptions {
       description = "CSV: whether . or , is the decimal mark, where numbers leave it open.")
   private @Nullable Character decimalMark;
 
-  RecordSource.Options resolve(String fileName) {
+  RecordSource.Options resolve(String fileName, SchemaOptions schemas) {
+    boolean encodesKeys = schemas.forKeys() != null;
+    boolean encodes = schemas.forValues() != null || encodesKeys;
     if (headerLine != null && headerLine < 1) {
       throw CommandException.usage("--header-line counts from 1");
     }
@@ -82,7 +84,7 @@ final class InputOptions {
     var csv = new CsvOptions(types, separator(), quoting, headerLine, columns, decimalMark);
     Format chosen = format != null ? format : Format.ofName(fileName);
     if (chosen == null) {
-      chosen = keyField == null ? Format.LINES : Format.JSONL;
+      chosen = keyField == null && !encodes ? Format.LINES : Format.JSONL;
     }
     if (chosen != Format.CSV && chosen != Format.TSV && !csv.equals(CsvOptions.NONE)) {
       throw CommandException.usage(
@@ -91,7 +93,14 @@ final class InputOptions {
     if (keyField != null && (chosen == Format.LINES || chosen == Format.RECORDS)) {
       throw CommandException.usage("--key-field needs --format jsonl or csv");
     }
-    return new RecordSource.Options(chosen, charset(), keyField, csv);
+    if (encodes && (chosen == Format.LINES || chosen == Format.RECORDS)) {
+      throw CommandException.usage(
+          "--schema and --key-schema need --format jsonl or csv; whole records name their own");
+    }
+    if (encodesKeys && keyField == null) {
+      throw CommandException.usage("--key-schema needs --key-field");
+    }
+    return new RecordSource.Options(chosen, charset(), keyField, encodesKeys, csv);
   }
 
   private @Nullable Character separator() {

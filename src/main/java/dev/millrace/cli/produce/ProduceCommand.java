@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,7 @@ import picocli.CommandLine.Parameters;
       "  echo hello | millrace produce greetings",
       "  millrace produce quakes quakes.jsonl --key-field net",
       "  millrace produce prices prices.csv --types price=number --dry-run",
+      "  millrace produce orders orders.csv --schema orders-value --key-field id",
       "  millrace consume quakes --json | millrace produce copy --format records"
     })
 public final class ProduceCommand implements Callable<Integer> {
@@ -53,6 +55,7 @@ public final class ProduceCommand implements Callable<Integer> {
   private String file = InputFile.STDIN;
 
   @Mixin private InputOptions inputOptions = new InputOptions();
+  @Mixin private SchemaOptions schemas = new SchemaOptions();
 
   @Option(
       names = "--skip",
@@ -80,7 +83,7 @@ public final class ProduceCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    RecordSource.Options options = inputOptions.resolve(file);
+    RecordSource.Options options = inputOptions.resolve(file, schemas);
     if (skip < 0 || (partitions != null && partitions < 1)) {
       throw CommandException.usage("--skip must be 0 or more, and --partitions 1 or more");
     }
@@ -98,11 +101,15 @@ public final class ProduceCommand implements Callable<Integer> {
   private void print(InputFile input, RecordSource.Options options) {
     Terminal terminal = output.terminal();
     try {
-      RecordSource source = open(input, options, terminal::note);
-      for (InputRecord next = source.next(); next != null; next = source.next()) {
-        terminal.writeLine(RecordJson.write(next.record()));
-        terminal.flush();
-      }
+      readAll(
+          input,
+          options,
+          terminal::note,
+          next -> {
+            terminal.writeLine(RecordJson.write(next.record()));
+            terminal.flush();
+            return true;
+          });
     } catch (InvalidInputException invalid) {
       throw new CommandException(input.name() + " " + invalid.getMessage(), invalid);
     } catch (IOException unreadable) {
@@ -124,13 +131,16 @@ public final class ProduceCommand implements Callable<Integer> {
     try (hook;
         progress;
         sender) {
-      RecordSource source = open(input, options, progress::note);
       Supplier<String> detail = () -> TextFormat.count(results.stored(), "record");
-      InputRecord next = source.next();
-      while (next != null && sender.send(next)) {
-        progress.update(input.position(), detail);
-        next = source.next();
-      }
+      readAll(
+          input,
+          options,
+          progress::note,
+          next -> {
+            boolean goesOn = sender.send(next);
+            progress.update(input.position(), detail);
+            return goesOn;
+          });
     } catch (InvalidInputException invalid) {
       problem = input.name() + " " + invalid.getMessage();
     } catch (IOException unreadable) {
@@ -141,6 +151,30 @@ public final class ProduceCommand implements Callable<Integer> {
     if (!hook.triggered()) {
       String error = results.firstError();
       report(error != null ? input.name() + " " + error : problem, results);
+    }
+  }
+
+  /** Gives {@code sink} each record as it is to be stored, until it returns false. */
+  private void readAll(
+      InputFile input,
+      RecordSource.Options options,
+      Consumer<String> notes,
+      Predicate<InputRecord> sink)
+      throws IOException {
+    boolean areRows =
+        options.format() == RecordSource.Format.CSV || options.format() == RecordSource.Format.TSV;
+    try (var encoder = new RemoteEncoder(server, topic, schemas, areRows, sink)) {
+      input.beforeWait(encoder::flush);
+      try {
+        RecordSource source = open(input, options, notes);
+        InputRecord next = source.next();
+        while (next != null && encoder.add(next)) {
+          next = source.next();
+        }
+      } finally {
+        // The records before a fault in the input are stored too.
+        encoder.flush();
+      }
     }
   }
 

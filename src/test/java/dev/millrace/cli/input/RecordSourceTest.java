@@ -352,7 +352,7 @@ class RecordSourceTest {
   }
 
   private RecordSource open(Format format, InputStream in) throws IOException {
-    var options = new RecordSource.Options(format, null, null, CsvOptions.NONE);
+    var options = new RecordSource.Options(format, null, null, false, CsvOptions.NONE);
     return RecordSource.open(in, options, notices::add);
   }
 }

@@ -14,7 +14,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.jspecify.annotations.Nullable;
@@ -83,20 +82,8 @@ public final class Connector {
 
   /** For a call that is safe to repeat. It is tried until the timeout, as Kafka's own are. */
   public JsonObject call(short api, JsonObject request) {
-    long startNanos = System.nanoTime();
-    for (int failures = 0; ; failures++) {
-      BrokerAddress address = next();
-      try (BrokerConnection connection = connect(() -> false)) {
-        return connection.call(api, request);
-      } catch (IOException | MillraceException e) {
-        MillraceException failure = requireRetryable(e);
-        if (System.nanoTime() - startNanos >= timeout().toNanos()
-            || Thread.currentThread().isInterrupted()) {
-          throw failure;
-        }
-        putLast(address);
-        LockSupport.parkNanos(Duration.ofMillis(backoffMs(failures)).toNanos());
-      }
+    try (var caller = new RetryingCaller(this)) {
+      return caller.call(api, request);
     }
   }
 
