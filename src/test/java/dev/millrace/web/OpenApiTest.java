@@ -94,7 +94,9 @@ class OpenApiTest extends WebTestBase {
               .replace(":version", "1")
               .replace(":id", String.valueOf(kept));
       String setting =
-          path.startsWith("/mode") ? "{\"mode\":\"READWRITE\"}" : "{\"compatibility\":\"BACKWARD\"}";
+          path.startsWith("/mode")
+              ? "{\"mode\":\"READWRITE\"}"
+              : "{\"compatibility\":\"BACKWARD\"}";
       String body = Map.of("POST", schema.toString(), "PUT", setting).get(method);
       JsonNode described =
           api.get("paths")

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +34,7 @@ final class RemoteDecoder implements AutoCloseable {
   private final OutputOptions output;
   private final boolean decodesKeys;
   private final boolean waitsForBrokers;
-  private final Map<byte[], DecodedPayload> decoded = new IdentityHashMap<>();
+  private final IdentityHashMap<byte[], DecodedPayload> decoded = new IdentityHashMap<>();
   private @Nullable RetryingCaller caller;
   private boolean hasRegistry;
 

@@ -94,7 +94,8 @@ final class SettingCases extends Cases {
     add("describe another node", c -> describe(c, 4, "9"));
     add("describe a node by a word", c -> describe(c, 4, "one"));
     add("describe resource type 0", c -> describe(c, 0, "x"));
-    var notKafkas = EnumSet.of(TopicSetting.PARTITIONS_ALLOW_REKEYING, TopicSetting.SCHEMA_VALIDATION);
+    var notKafkas =
+        EnumSet.of(TopicSetting.PARTITIONS_ALLOW_REKEYING, TopicSetting.SCHEMA_VALIDATION);
     for (TopicSetting setting : EnumSet.complementOf(notKafkas)) {
       add("default " + setting.key(), c -> describe(c, TOPIC, c.topic(1).name(), setting.key()));
     }
