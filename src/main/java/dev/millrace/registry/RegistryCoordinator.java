@@ -240,7 +240,7 @@ final class RegistryCoordinator implements CoordinatorShard<RegistryRecord> {
       }
       return request.isPermanent() ? all : live;
     }
-    Version version = subject.require(number, request.isPermanent() || number != Subject.LATEST);
+    Version version = subject.require(number, true);
     if (request.isPermanent() != version.isDeleted()) {
       throw wrongStep(
           request,

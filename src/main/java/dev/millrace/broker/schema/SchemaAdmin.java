@@ -87,8 +87,8 @@ public final class SchemaAdmin {
         attempt,
         () -> require(principal, Operation.DELETE, subject, attempt),
         () ->
-            registry
-                .query(new Delete(subject, version, isPermanent), noSuchSubject(subject))
+            deletionOf(subject, version, isPermanent)
+                .compose(request -> registry.query(request, noSuchSubject(subject)))
                 .map(outcome -> outcome.orThrow().stream().map(Version::number).toList()),
         (event, numbers) -> event.with("versions", numbers));
   }
@@ -110,6 +110,19 @@ public final class SchemaAdmin {
                             .map(Outcome::orThrow)
                             .map(before)),
         (event, before) -> event.with("before", before.own()));
+  }
+
+  /** A request is retried if its answer is lost, and "the latest" would then be another version. */
+  private Future<Delete> deletionOf(
+      String subject, @Nullable Integer version, boolean isPermanent) {
+    return version == null || version != Subject.LATEST
+        ? Future.succeededFuture(new Delete(subject, version, isPermanent))
+        : registry
+            .subject(subject)
+            .map(
+                found ->
+                    new Delete(
+                        subject, found.require(Subject.LATEST, isPermanent).number(), isPermanent));
   }
 
   private Future<Registered> register(Registration request, Candidate candidate, int rounds) {
