@@ -134,7 +134,7 @@ class AuthorizationMatrixTest {
       GET /v1/sessions                | DESCRIBE C                 | 200 |
       DELETE /v1/sessions/:user       | ALTER C                    | 204 |
       GET /v1/users                   | DESCRIBE C                 | 200 |
-      POST /v1/users                  | ALTER C                    | 409 | {'name':'wrong','password':'12345678'}
+      POST /v1/users                  | ALTER C                    | 409 | {'name':'taken','password':'12345678'}
       PATCH /v1/users/:user           | ALTER C                    | 404 | {'password':'12345678'}
       DELETE /v1/users/:user          | ALTER C                    | 404 |
       GET /v1/acls                    | DESCRIBE C                 | 200 |
@@ -223,6 +223,7 @@ class AuthorizationMatrixTest {
         new Secured(login.broker(folder).withEncodedBus().with("audit.summary-ms", 0)).start();
     http = login.http(secured.broker().httpPort());
     admin = secured.raw("admin");
+    secured.user("taken");
     wrong = login.kafka(secured, "wrong");
     right = login.kafka(secured, "right");
     audit = new MatrixAudit(secured);

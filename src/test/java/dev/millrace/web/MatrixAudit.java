@@ -39,7 +39,7 @@ final class MatrixAudit {
       PATCH /v1/quotas                               | quota.alter cluster done
       POST /v1/revocations                           | token.revoke token:%s done
       DELETE /v1/sessions/:user                      | session.end user:none unchanged
-      POST /v1/users                                 | user.alter user:wrong failed
+      POST /v1/users                                 | user.alter user:taken failed
       PATCH /v1/users/:user                          | user.alter user:none failed
       DELETE /v1/users/:user                         | user.alter user:none failed
       POST /v1/acls                                  | acl.add cluster done
