@@ -320,11 +320,17 @@ public final class FaultInjector {
     StoredLog log = StoredLog.read(machine.disk(), folder.path());
     Checkpoint checkpoint = folder.checkpoints().read().checkpoint();
     long flushed = checkpoint == null ? 0 : checkpoint.recoveryPoint().offset();
-    // A batch that no other replica has yet could not be repaired.
+    // A batch that no other replica has yet could not be repaired. A retry can put an equal one at
+    // the same offset in another leader epoch, which is no copy: truncation removes it.
     Set<StoredBatch> copied = new HashSet<>();
-    cluster.machines().stream()
-        .filter(other -> other.id() != machine.id())
-        .forEach(other -> copied.addAll(StoredLog.read(other.disk(), folder.path()).batches()));
+    for (SimulatedMachine other : cluster.machines()) {
+      if (other.id() != machine.id()) {
+        StoredLog held = StoredLog.read(other.disk(), folder.path());
+        held.batches().stream()
+            .filter(it -> log.bytes().containsKey(it) && epochOf(it, log) == epochOf(it, held))
+            .forEach(copied::add);
+      }
+    }
     List<StoredBatch> batches =
         log.batches().stream()
             .filter(it -> it.nextOffset() <= flushed && copied.contains(it))
@@ -346,6 +352,10 @@ public final class FaultInjector {
     cluster.partitions().stream()
         .filter(partition -> partition.folder().equals(folder.path()))
         .forEach(partition -> partition.lossModel().onDamaged(batch));
+  }
+
+  private static int epochOf(StoredBatch batch, StoredLog log) {
+    return Batch.of(log.bytes().get(batch)).leaderEpoch();
   }
 
   /** Corrupts at most one replica of each partition in a run. */
