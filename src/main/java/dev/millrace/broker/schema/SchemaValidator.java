@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Applies a topic's {@code schema.validation}. A missing key, and a tombstone's value, pass. */
@@ -53,17 +54,16 @@ public final class SchemaValidator {
    * records are iterated on workers, more than once.
    */
   public Future<Void> validate(Topic topic, Iterable<RecordContents> records) {
-    String setting = topic.settings().schemaValidation();
-    List<Part> parts =
-        List.of(
-                new Part("key", topic.name() + "-key", RecordContents::key),
-                new Part("value", topic.name() + "-value", RecordContents::value))
-            .stream()
-            .filter(part -> setting.equals("both") || setting.equals(part.name()))
-            .toList();
-    if (parts.isEmpty()) {
+    if (!topic.settings().validatesSchemas()) {
       return Future.succeededFuture();
     }
+    String setting = topic.settings().schemaValidation();
+    List<Part> parts =
+        Stream.of(
+                new Part("key", topic.name() + "-key", RecordContents::key),
+                new Part("value", topic.name() + "-value", RecordContents::value))
+            .filter(part -> setting.equals("both") || setting.equals(part.name()))
+            .toList();
     Set<Use> allowed = new HashSet<>();
     return loop.computeWorkers()
         .run(() -> usesIn(parts, records))

@@ -42,7 +42,7 @@ public record RecordTransform(
 
   /** Null if the filter leaves the record out. A tombstone stays one. */
   public @Nullable PipeRecord apply(PipeRecord record) throws RecordRejectedException {
-    if (filter == null && map == null && mapKey == null && !givesJson) {
+    if (filter == null && keepsContents()) {
       return record;
     }
     var input =
@@ -66,12 +66,16 @@ public record RecordTransform(
 
   public RecordContents mapped(RecordContents message, FilterInput input)
       throws RecordRejectedException {
-    if (map == null && mapKey == null && !givesJson) {
+    if (keepsContents()) {
       return message;
     }
     byte[] key = keyOf(message, input);
     byte[] value = message.value() == null ? null : valueOf(message, input);
     return new RecordContents(message.timestamp(), key, value, message.headers());
+  }
+
+  private boolean keepsContents() {
+    return map == null && mapKey == null && !givesJson;
   }
 
   private byte @Nullable [] valueOf(RecordContents message, FilterInput input)
